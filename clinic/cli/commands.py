@@ -1,0 +1,28 @@
+"""Declaring a command from the function that runs it."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from pathlib import Path
+
+Handler = Callable[[Namespace], int | None]
+
+
+class Commands:
+    def __init__(self, parser: ArgumentParser) -> None:
+        self._commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    def add(self, handler: Handler, *, case: bool = False, json: bool = False) -> ArgumentParser:
+        """The function gives the command its name, its help (the docstring) and its exit status."""
+        text = handler.__doc__ or ""
+        parser = self._commands.add_parser(handler.__name__, help=text.partition("\n")[0], description=text)
+        parser.set_defaults(handler=handler)
+        if case:
+            parser.add_argument("case", type=Path, metavar="CASE", help="a case.yaml, or the folder that holds it")
+        if json:
+            parser.add_argument("--json", action="store_true", help="print the result as JSON, and nothing else")
+        return parser
+
+
+def names(text: str) -> list[str]:
+    """An argument that lists names, with commas or blanks between them."""
+    return text.upper().replace(",", " ").split()

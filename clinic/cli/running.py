@@ -1,0 +1,5 @@
+from clinic.cli.commands import Commands
+
+
+def declare(commands: Commands) -> None:
+    pass

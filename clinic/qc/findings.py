@@ -1,0 +1,84 @@
+"""A finding, and the cells that stand behind it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+from msgspec import Struct, field
+
+from clinic.qc.summary import Example
+
+Grade = Literal["critical", "major", "minor", "explainable"]
+GRADES: tuple[Grade, ...] = ("critical", "major", "minor", "explainable")
+Kind = Literal[
+    "values",
+    "unmatched_rows",
+    "duplicate_keys",
+    "missing_variable",
+    "missing_dataset",
+    "type_conflict",
+    "attribute",
+    "check",  # of one side alone
+    "stale",
+    "log",
+]
+
+
+class LogEntry(Struct, kw_only=True):
+    """How one implementer says that it derived a variable."""
+
+    variable: str
+    sources: list[str] = []
+    rule: str
+    assumptions: list[str] = []
+
+
+class Table(Struct, kw_only=True):
+    """A small table of text, ready to show."""
+
+    title: str
+    columns: list[str]
+    rows: list[list[str | None]]
+
+
+class Evidence(Struct, kw_only=True, omit_defaults=True):
+    spec: str | None = None
+    logs: dict[str, LogEntry] = {}  # by implementer
+    program_lines: dict[str, list[str]] = {}  # by implementer, each as "adsl.py:12: code"
+    tables: list[Table] = []  # value pairs, source records, impact
+
+
+class Finding(Struct, kw_only=True):
+    id: str = ""
+    dataset: str
+    variable: str | None = None
+    side: str | None = None  # the implementer's name; "base" or "compare" outside a case
+    kind: Kind
+    check: str | None = None  # which check, for the kinds check, stale and log
+    grade: Grade = "major"
+    rule: str = ""  # the rule that gave the grade
+    status: Literal["open", "proposed", "approved"] = "open"
+    count: int
+    subjects: int | None = None
+    pattern: str | None = None
+    condition: str | None = None
+    caused_by: str | None = None
+    summary: str
+    change: Literal["new", "changed", "unchanged"] | None = None  # since the case's last run
+    examples: list[Example] = []
+    evidence: Evidence = field(default_factory=Evidence)
+
+
+@dataclass(eq=False)
+class Discrepancy:
+    """A finding while it is being worked out. Its id, `caused_by`, grade and examples are filled in last.
+
+    `cells` has a row for each thing that the finding counts, and any of these columns:
+    - `base_row`, `compare_row`: the position of the row in that side's dataset;
+    - `key`: text that says which cell this is, where the rows' keys do not (an attribute's name, a log line);
+    - `base`, `compare`: the two values, typed, and `base_missing`, `compare_missing`: special missing codes.
+    """
+
+    finding: Finding
+    cells: pl.DataFrame
+    cause: "Discrepancy | None" = None

@@ -1,0 +1,63 @@
+"""The counts and metadata of one dataset's comparison, as they stand in the result."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["equal", "different", "only_base", "only_compare", "type_conflict"]
+
+
+class RowCounts(Struct):
+    base: int
+    compare: int
+    only_base: int
+    only_compare: int
+
+
+class Example(Struct, kw_only=True):
+    """One cell, as text. None is a missing value."""
+
+    key: str
+    base: str | None
+    compare: str | None
+
+
+class Spread(Struct):
+    """Of compare minus base, over the cells that differ and have a number on both sides."""
+
+    mean: float
+    min: float
+    max: float
+    sd: float
+
+
+class VariableSummary(Struct, kw_only=True):
+    name: str
+    label: str | None = None
+    status: Status
+    compared: int = 0
+    different: int = 0
+    attributes: list[str] = []  # those that differ
+    example: Example | None = None
+    spread: Spread | None = None
+
+
+class FileRecord(Struct, kw_only=True):
+    path: str
+    sha256: str | None = None  # taken only when the result is kept
+    created: datetime | None = None  # as recorded inside the file
+
+
+class DatasetSummary(Struct, kw_only=True):
+    name: str
+    label: str | None = None
+    keys: list[str]  # empty when rows were paired by position
+    rows: RowCounts
+    variables: list[VariableSummary]
+    sysinfo: int = 0
+    tolerance: str = ""
+    excluded: list[str] = []  # what the user filtered or dropped; shown beside the verdict
+    notes: list[str] = []  # what differs without failing, and what the readers interpreted
+    base: FileRecord | None = None
+    compare: FileRecord | None = None

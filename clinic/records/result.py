@@ -1,0 +1,93 @@
+"""The one result that every output is rendered from."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+from clinic.qc.findings import GRADES, Finding, Grade
+from clinic.qc.summary import DatasetSummary, FileRecord
+
+FORMAT = 1
+Verdict = Literal["pass", "fail", "untrusted"]
+
+
+class Side(Struct, kw_only=True):
+    name: str
+    execution: Literal["sandboxed", "unconfined", "delivered"]
+    authorship: Literal["blind_agent", "declared", "revised"]
+    author: str | None = None  # a person's name or a model's
+    sandbox: str | None = None
+    notes: list[str] = []  # why it was unconfined, what was revised, the known limitations
+    interpreters: dict[str, str] = {}
+    programs: list[FileRecord] = []
+    outputs: list[FileRecord] = []
+    logs: list[FileRecord] = []
+
+
+class Independence(Struct, kw_only=True):
+    level: Literal["enforced", "attested", "broken"]
+    reasons: list[str] = []
+    sides: list[Side]
+
+
+class Failure(Struct, kw_only=True):
+    """A dataset that could not be derived, read or compared. The run cannot pass."""
+
+    dataset: str
+    side: str | None = None
+    message: str
+
+
+class SharedAssumption(Struct, kw_only=True):
+    dataset: str
+    variable: str
+    base: list[str]
+    compare: list[str]
+
+
+class Totals(Struct, kw_only=True):
+    grades: dict[Grade, int]
+    open: int  # findings that are not approved
+    explainable_share: float | None
+
+
+class Result(Struct, kw_only=True):
+    format: int
+    run: str
+    created: datetime
+    study: str | None = None
+    verdict: Verdict = "fail"
+    fail_on: Grade | None = None  # None: any finding that is not approved fails
+    totals: Totals | None = None
+    independence: Independence | None = None
+    datasets: list[DatasetSummary]
+    findings: list[Finding]
+    failures: list[Failure] = []
+    fixed: list[Finding] = []  # in the last run, and gone in this one
+    shared_assumptions: list[SharedAssumption] = []
+    unblinded: bool = False
+    inputs: list[FileRecord] = []  # the spec, the documents and the SDTM
+    versions: dict[str, str] = {}
+    ledger_heads: list[str] = []
+
+    def judge(self) -> None:
+        """Sets the verdict and the totals from the findings as they now stand."""
+        counts = {grade: sum(finding.grade == grade for finding in self.findings) for grade in GRADES}
+        unapproved = [finding for finding in self.findings if finding.status != "approved"]
+        share = counts["explainable"] / len(self.findings) if self.findings else None
+        self.totals = Totals(grades=counts, open=len(unapproved), explainable_share=share)
+        # An explanation that nobody has approved must not slip a finding under `fail_on`.
+        failing = (*GRADES[: GRADES.index(self.fail_on or "explainable") + 1], "explainable")
+        if self.independence and self.independence.level == "broken":
+            self.verdict = "untrusted"
+        elif self.failures or not self.datasets or any(finding.grade in failing for finding in unapproved):
+            self.verdict = "fail"
+        else:
+            self.verdict = "pass"
+
+    @property
+    def exit_status(self) -> int:
+        if self.verdict == "untrusted":
+            return 3
+        return 2 if self.failures else int(self.verdict == "fail")
