@@ -1,0 +1,7 @@
+"""The spec: one model, its readers, the lineage of its variables, and lint."""
+
+from clinic.spec.model import DatasetSpec, Spec, ValueRule, VariableSpec
+from clinic.spec.reading import is_spec, read_spec
+from clinic.spec.yaml_spec import spec_yaml
+
+__all__ = ["DatasetSpec", "Spec", "ValueRule", "VariableSpec", "is_spec", "read_spec", "spec_yaml"]
