@@ -15,11 +15,20 @@ Positive = Annotated[float, Meta(gt=0)]
 NAME = re.compile(r"\w[\w -]*")  # it also names a folder
 
 
-class Agent(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
-    model: str
+class Endpoint(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    model: str | None = None  # None for a seat that is taken through `clinic mcp`
     base_url: str | None = None
     api_key_env: str | None = None
+
+
+class Agent(Endpoint, kw_only=True):
     language: Literal["python", "r"] = "python"
+    structure: Literal["single", "pipeline"] = "single"
+    roles: dict[str, Endpoint] = {}  # where a role is answered by another model or server
+    max_steps: Annotated[int, Meta(gt=0)] | None = None  # replies in one conversation; the role's card has the default
+    max_tokens: Annotated[int, Meta(gt=0)] = 5_000_000  # for the seat
+    max_seconds: Positive = 7200  # for the seat
+    reply_seconds: Positive = 600  # before a request is sent again
 
 
 class Implementer(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):

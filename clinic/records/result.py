@@ -17,6 +17,8 @@ class Side(Struct, kw_only=True):
     execution: Literal["sandboxed", "unconfined", "delivered"]
     authorship: Literal["blind_agent", "declared", "revised"]
     author: str | None = None  # a person's name or a model's
+    models: list[str] = []  # those that wrote its programs
+    unproven: str | None = None  # why an agent's blindness rests on trust; the level is then at most attested
     sandbox: str | None = None
     notes: list[str] = []  # why it was unconfined, what was revised, the known limitations
     interpreters: dict[str, str] = {}
