@@ -1,0 +1,70 @@
+"""A file's bytes and text, within limits."""
+
+import mmap
+import struct
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from clinic.errors import ClinicError
+
+Bytes = NDArray[np.uint8]
+
+MAX_BYTES = 16 << 30  # of a dataset, decompressed
+MAX_VARIABLES = 100_000
+_MAPPED_FROM = 16 << 20
+_PARSE_ERRORS = (ValueError, LookupError, ArithmeticError, EOFError, struct.error, zlib.error)
+
+
+def content_of(path: Path) -> bytes | mmap.mmap:
+    """Only a large file is mapped, because Windows cannot replace a file for as long as it is."""
+    if path.stat().st_size < _MAPPED_FROM:
+        return path.read_bytes()
+    with path.open("rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+def within_limit(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise ClinicError(f"{path}: expands past the limit of {MAX_BYTES >> 30} GB for a dataset. Split it.")
+
+
+@contextmanager
+def parsing(path: Path, *others: type[BaseException]) -> Iterator[None]:
+    """Whatever a parser trips over is reported as damage to the file."""
+    try:
+        yield
+    except ClinicError as error:
+        if str(error).startswith(str(path)):
+            raise
+        raise ClinicError(f"{path}: {error}") from error
+    except MemoryError as error:
+        raise ClinicError(f"{path}: does not fit in memory, or is damaged. Split it, or get a new copy.") from error
+    except (*_PARSE_ERRORS, pa.ArrowException, pl.exceptions.PolarsError, *others) as error:
+        cause = str(error).strip().partition("\n")[0].rstrip(".")[:200] or type(error).__name__
+        raise ClinicError(f"{path}: the file is damaged or cut off ({cause}). Get a new copy.") from error
+
+
+def encoding_of(text: bytes) -> str:
+    """For text that declares none."""
+    if text.isascii():
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    fits = from_bytes(text, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=np.inf, preemptive_behaviour=False)
+    names = {name for fit in fits for name in fit.could_be_from_charset}
+    if not names:
+        raise ClinicError("its text is neither UTF-8 nor Windows-1252. Name the encoding with --encoding.")
+    return "utf-8" if "utf_8" in names else "utf-16" if "utf_16" in names else "cp1252"
+
+
+def attribute(text: bytes, encoding: str | None) -> str | None:
+    """A padded name or label from a SAS header."""
+    text = text.rstrip(b" \0")
+    return text.decode(encoding or encoding_of(text), "backslashreplace") or None
