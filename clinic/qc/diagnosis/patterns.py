@@ -1,0 +1,166 @@
+"""Names how a variable differs. A pattern is claimed only if it holds for every cell."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from clinic.qc.diagnosis import arithmetic
+from clinic.qc.diagnosis.cells import Cells, Mask, Numbers, Pattern
+from clinic.qc.diagnosis.wording import counted, listed, literal
+from clinic.qc.equality import unequal
+
+MOST_PAIRS = 20
+MOST_REASONS = 4
+NUMERIC = (
+    arithmetic.factor,
+    arithmetic.rounded_factor,
+    arithmetic.rounding,
+    arithmetic.offset,
+    arithmetic.cut_digits,
+)
+
+
+def pattern_of(cells: Cells) -> Pattern | None:
+    return _rule(cells) or _recode(cells)
+
+
+def _rule(cells: Cells) -> Pattern | None:
+    """A pattern that needs no table of values."""
+    if not cells.complete:
+        return _missing_one_side(cells) or _swapped(cells)
+    tests = (_case_or_space, _cut_text) if cells.is_text else NUMERIC if cells.is_numeric else ()
+    with np.errstate(all="ignore"):
+        return _swapped(cells) or next(filter(None, (test(cells) for test in tests)), None)
+
+
+def by_reason(cells: Cells, most: int = MOST_REASONS) -> list[Cells]:
+    """The cells in parts, each with a pattern of its own but perhaps the last."""
+    if most > 1 and not _rule(cells):
+        with np.errstate(all="ignore"):
+            for mask in _likely_parts(cells):
+                if mask.any() and not mask.all() and _rule(part := cells.only(mask)):
+                    return [part, *by_reason(cells.only(~mask), most - 1)]
+    return [cells]
+
+
+def _likely_parts(cells: Cells) -> Iterator[Mask]:
+    if not cells.complete:
+        if not ((cells.missing[0] | cells.missing[1]).all() and _recode(cells)):  # a flag that is set on other rows
+            yield from (cells.missing[side] & ~cells.missing[1 - side] for side in (0, 1))
+    elif cells.is_text:
+        base, compare = cells.values
+        yield (folded(base) == folded(compare)).to_numpy()
+        yield from (long.str.starts_with(short).to_numpy() for short, long in ((base, compare), (compare, base)))
+    elif cells.is_numeric:
+        yield from _numeric_parts(cells)
+
+
+def _numeric_parts(cells: Cells) -> Iterator[Mask]:
+    base, compare = cells.numbers
+    for measure, fits in ((compare - base, arithmetic.shifted_by), (compare / base, arithmetic.scaled_by)):
+        commonest, lead = _commonest(measure)
+        mask = fits(cells, commonest)
+        # Among scattered differences one is always the commonest. It is a reason only if it stands well clear.
+        if cells.frame["base"].filter(pl.Series(mask)).n_unique() >= 3 and not mask.all():
+            rest = cells.only(~mask)
+            if (lead >= 5 and _stands_apart(cells, mask)) or (len(rest) >= 3 and _rule(rest)):
+                yield mask
+    gaps = np.sort(np.abs(compare - base))
+    jumps = gaps[1:] / gaps[:-1]
+    if jumps.size and jumps.max() >= 10 and jumps.argmax() >= 2:  # rounding, and gross differences beside it
+        yield np.abs(compare - base) <= gaps[jumps.argmax()]
+
+
+def _commonest(measure: Numbers) -> tuple[float, float]:
+    """The commonest value, and how many times commoner it is than the next."""
+    _, first, counts = np.unique(measure.astype(np.float32), return_index=True, return_counts=True)
+    return float(measure[first[counts.argmax()]]), counts.max() / (np.sort(counts)[-2] if counts.size > 1 else 1)
+
+
+def _stands_apart(cells: Cells, mask: Mask) -> bool:
+    """False where the part is only the near end of a spread of differences, as 1 is of 1, 2 and 3."""
+    gaps = np.abs(cells.numbers[1] - cells.numbers[0])
+    return not np.isclose(gaps[~mask].min(), 2 * gaps[mask].max())
+
+
+def _missing_one_side(cells: Cells) -> Pattern | None:
+    for side in (0, 1):
+        if cells.missing[side].all() and not cells.missing[1 - side].any():
+            values = cells.values[1 - side]
+            value = literal(values[0]) if values.n_unique() == 1 else "a value"
+            text = f"it is missing in {cells.sides[side]} where {cells.sides[1 - side]} has {value}"
+            return Pattern("missing_one_side", text)
+    return None
+
+
+def _swapped(cells: Cells) -> Pattern | None:
+    base, compare = cells.values
+    if base.dtype != compare.dtype and not (base.dtype.is_numeric() and compare.dtype.is_numeric()):
+        return None
+    if (cells.missing[0] & cells.missing[1]).any() or unequal(base.sort(), compare.sort()).any():
+        return None
+    if (subjects := cells.subjects(cells.frame)) is None:
+        return None
+    in_order = (pl.DataFrame({"who": subjects, "value": side}).sort("who", "value")["value"] for side in cells.values)
+    if unequal(*in_order).any():
+        return None
+    return Pattern("swapped", "each subject has the same values on other rows; check the sort order and its ties")
+
+
+def folded(text: pl.Series) -> pl.Series:
+    """Without case, and with each run of blanks as one. A blank within a word or a number still counts."""
+    squeezed = text.str.to_uppercase().str.replace_all(r"\s+", " ").str.strip_chars()
+    return squeezed.str.replace_all(r" ?([^\w .-]) ?", "$1").str.replace_all(r"(\w) - (\w)", "$1-$2")
+
+
+def _case_or_space(cells: Cells) -> Pattern | None:
+    base, compare = cells.pairs["base"], cells.pairs["compare"]
+    if folded(base[:1]).item() != folded(compare[:1]).item() or (folded(base) != folded(compare)).any():
+        return None
+    if (base.str.to_uppercase() == compare.str.to_uppercase()).all():
+        what = "letter case"
+    else:
+        same_case = (base.str.replace_all(r"\s", "") == compare.str.replace_all(r"\s", "")).all()
+        what = "spacing" if same_case else "letter case and spacing"
+    return Pattern("case_or_space", f"only in {what}, as {literal(base[0])} against {literal(compare[0])}")
+
+
+def _cut_text(cells: Cells) -> Pattern | None:
+    for side in (0, 1):
+        short, long = cells.values[side], cells.values[1 - side]
+        if not long.str.starts_with(short).all():
+            continue
+        width = int(short.str.len_chars().to_numpy().max())
+        at_width = (long.str.slice(0, width).str.strip_chars_end(" ") == short).all()
+        if not at_width and short.str.len_bytes().n_unique() > 1:
+            continue
+        longer_agree = cells.agreeing.dtype == pl.String and (cells.agreeing.str.len_chars() > width).any()
+        if not longer_agree and (width >= 8 or long.n_unique() > 1):  # DAY for DAYS is another word
+            size = counted(width, "character") if at_width else counted(len(short[0].encode()), "byte")
+            return Pattern("truncation", f"{cells.sides[side]} has {cells.sides[1 - side]}'s text cut off at {size}")
+    return None
+
+
+def _recode(cells: Cells) -> Pattern | None:
+    """Few pairs of values, in which one side's value tells the other's."""
+    pairs = cells.pairs
+    if pairs.height > MOST_PAIRS or cells.unit:
+        return None
+    told = max(pairs.select(pl.col(f"^{side}.*$")).n_unique() for side in ("base", "compare")) == pairs.height
+    known = cells.agreeing.drop_nulls()
+    is_coded = len(known) >= 3 * known.n_unique() and known.n_unique() <= MOST_PAIRS and (cells.is_text or len(known))
+    if not told or not (len(cells) >= 3 * pairs.height or is_coded or (cells.is_text and pairs.height <= 3)):
+        return None
+    shown = [f"{base} against {compare}" for base, compare, _ in value_pairs(cells)]
+    return Pattern("recode", f"{cells.sides[0]} against {cells.sides[1]} has {listed(shown)}")
+
+
+def value_pairs(cells: Cells) -> list[tuple[str, str, int]]:
+    """The commonest pairs of values, with their counts."""
+
+    def shown(pair: dict[str, object], side: str) -> str:
+        return str(pair.get(f"{side}_missing") or literal(pair[side]))
+
+    pairs = cells.pairs.head(MOST_PAIRS).iter_rows(named=True)
+    return [(shown(pair, "base"), shown(pair, "compare"), pair["len"]) for pair in pairs]
