@@ -51,7 +51,11 @@ class ArrowSource:
 
 
 def pick(column: pa.Array | pa.ChunkedArray, rows: Rows) -> pa.Array | pa.ChunkedArray:
-    return column[rows] if isinstance(rows, slice) else column.take(to_arrow(rows))
+    if isinstance(rows, slice):
+        return column[rows]
+    if pa.types.is_string_view(getattr(column.type, "value_type", column.type)):  # Arrow cannot take from these
+        return pl.Series(column).gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
+    return column.take(to_arrow(rows))
 
 
 @dataclass(eq=False)

@@ -23,6 +23,15 @@ Kind = Literal[
     "log",
 ]
 
+# A row for each thing that a finding counts. `key` reads "USUBJID=01-701-1015, AESEQ=2". Values are exact text, so
+# that unequal values never look alike; null is missing. The row numbers count from 0 and change between data cuts.
+CELLS = pl.Schema(
+    {
+        **dict.fromkeys(("finding", "subject", "key", "base", "compare"), pl.String()),
+        **dict.fromkeys(("base_row", "compare_row"), pl.UInt32()),
+    }
+)
+
 
 class LogEntry(Struct, kw_only=True):
     """How one implementer says that it derived a variable."""
@@ -65,6 +74,7 @@ class Finding(Struct, kw_only=True):
     caused_by: str | None = None
     summary: str
     change: Literal["new", "changed", "unchanged"] | None = None  # since the case's last run
+    decision: str | None = None  # the ledger entry that holds for it, or that last did
     examples: list[Example] = []
     evidence: Evidence = field(default_factory=Evidence)
 

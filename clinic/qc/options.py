@@ -39,3 +39,11 @@ class Options(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=Tr
     where: str | None = None  # SQL, applied to both sides
     tolerance: Tolerance | float | None = None
     tolerances: dict[str, Tolerance | float] = {}
+
+
+def as_tolerance(value: Tolerance | float | None) -> Tolerance | None:
+    if value is None or isinstance(value, Tolerance):
+        return value
+    if not isinstance(value, int | float) or value < 0:
+        raise ClinicError(f"A tolerance is a Tolerance or a number that is not negative, not {value!r}.")
+    return Tolerance("absolute", value)

@@ -42,6 +42,11 @@ class VariableSummary(Struct, kw_only=True):
     example: Example | None = None
     spread: Spread | None = None
 
+    @property
+    def agreeing(self) -> float | None:
+        """The share of compared cells that are equal."""
+        return 1 - self.different / self.compared if self.compared else None
+
 
 class FileRecord(Struct, kw_only=True):
     path: str

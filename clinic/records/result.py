@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from clinic.qc.findings import GRADES, Finding, Grade
 from clinic.qc.summary import DatasetSummary, FileRecord
+from clinic.records.decisions import Decision, Entry, SignOff
 
 FORMAT = 1
 Verdict = Literal["pass", "fail", "untrusted"]
@@ -66,11 +67,15 @@ class Result(Struct, kw_only=True):
     datasets: list[DatasetSummary]
     findings: list[Finding]
     failures: list[Failure] = []
+    excluded: list[str] = []  # datasets left out on request; shown beside the verdict
     fixed: list[Finding] = []  # in the last run, and gone in this one
     shared_assumptions: list[SharedAssumption] = []
     unblinded: bool = False
     inputs: list[FileRecord] = []  # the spec, the documents and the SDTM
     versions: dict[str, str] = {}
+    decisions: list[Decision] = []
+    comments: list[Entry] = []
+    signoffs: list[SignOff] = []  # the latest of each dataset
     ledger_heads: list[str] = []
 
     def judge(self) -> None:

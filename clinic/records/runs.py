@@ -8,22 +8,9 @@ import polars as pl
 
 from clinic.errors import ClinicError
 from clinic.files import replacing, write_whole
+from clinic.qc.findings import CELLS as CELLS
 from clinic.records.case import Case
 from clinic.records.result import FORMAT, Result
-
-# A row for each thing that a finding counts. `key` reads "USUBJID=01-701-1015, AESEQ=2". Values are exact text, so
-# that unequal values never look alike; null is missing. The row numbers count from 0 and change between data cuts.
-CELLS = pl.Schema(
-    {
-        "finding": pl.String(),
-        "subject": pl.String(),
-        "key": pl.String(),
-        "base": pl.String(),
-        "compare": pl.String(),
-        "base_row": pl.UInt32(),
-        "compare_row": pl.UInt32(),
-    }
-)
 
 
 @dataclass
