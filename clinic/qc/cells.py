@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from clinic.datasets.dataset import Dataset, Positions
 from clinic.datasets.values import TEMPORAL, normalised, special_missing, typed
-from clinic.qc.equality import unequal
+from clinic.qc.equality import canonical, unequal
 from clinic.qc.matching import Pairs
 from clinic.qc.options import Tolerance
 from clinic.qc.proving import RecordProver, Selection, batches, in_threads, unproved_in_columns
@@ -72,5 +72,6 @@ def _readable(cells: pl.DataFrame, name: str, base: Dataset, compare: Dataset) -
     for side, own, other in (("base", *types), ("compare", *types[::-1])):
         if (codes := special_missing(cells[side])) is not None:
             cells = cells.with_columns(codes.alias(f"{side}_missing"))
-        cells = cells.with_columns(normalised(typed(cells[side], own if own in TEMPORAL else other)))
+        values = typed(cells[side], own) if own in TEMPORAL else typed(canonical(cells[side], own, other), other)
+        cells = cells.with_columns(normalised(values))
     return cells

@@ -10,6 +10,7 @@ from clinic.datasets.variable import Type
 from clinic.qc.options import Tolerance
 
 RELATIVE = 1e-12
+MAX_DAY_NUMBER = 100_000  # the year 2233; as seconds, the second day of 1960
 DEFAULT = f"whole numbers and dates exact, other numbers within {RELATIVE:g} relative"
 NORMALISED = (
     "names match in any letter case; trailing blanks are ignored; blank text, null and NaN are all missing; "
@@ -30,7 +31,12 @@ def canonical(stored: pl.Series, own: Type | None, other: Type | None) -> pl.Ser
     if stored.dtype == pl.Null:
         return stored.cast(pl.String if other == "text" else pl.Float64)
     values = normalised(sas_numbers(stored))
-    return values.cast(pl.Float64) * DAY_SECONDS if (own, other) == ("date", "datetime") else values
+    if other != "datetime" or own not in ("date", "integer", "float"):
+        return values
+    values = values.cast(pl.Float64)
+    # pandas holds dates as datetimes, so a plain number of a day number's size is one.
+    days = (values.abs() < MAX_DAY_NUMBER) & (values == values.floor()) | (own == "date")
+    return (values * DAY_SECONDS).zip_with(days, values)
 
 
 def unequal(a: pl.Series, b: pl.Series, tolerance: Tolerance | None = None, types: Types | None = None) -> pl.Series:

@@ -1,5 +1,6 @@
 """Values and keys as exact text: unequal values never look alike, and equal ones do in every file format."""
 
+import math
 from collections.abc import Sequence
 
 import polars as pl
@@ -54,3 +55,8 @@ def shown(value: str | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float | None) -> str:
+    """Rounded down, so that one cell in a million does not show as 100%."""
+    return "" if share is None else f"{math.floor(share * 1000 + 1e-9) / 10:g}%"
