@@ -22,6 +22,7 @@ class Side(Struct, kw_only=True):
     unproven: str | None = None  # why an agent's blindness rests on trust; the level is then at most attested
     sandbox: str | None = None
     notes: list[str] = []  # why it was unconfined, what was revised, the known limitations
+    caveats: list[str] = []  # why this side's isolation rests on someone's word; any makes the run `attested`
     interpreters: dict[str, str] = {}
     programs: list[FileRecord] = []
     outputs: list[FileRecord] = []

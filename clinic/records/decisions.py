@@ -1,0 +1,93 @@
+"""What people decided: the ledger's entries, and where each decision stands in a run."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Action = Literal["explain", "accept", "note", "approve", "reject", "withdraw", "comment", "signoff"]
+Chosen = Literal["base", "compare"]
+State = Literal[
+    "proposed",
+    "approved",
+    "awaiting_base",  # approved for the compare side's reading, which the base does not follow yet
+    "contradicted",  # the difference is gone because the wrong side changed
+    "reopened",
+    "conflict",
+    "rejected",
+    "withdrawn",
+    "replaced",
+]
+
+
+class Cover(Struct, kw_only=True, omit_defaults=True):
+    """The cells of one finding that an entry is about."""
+
+    finding: str  # the id that was shown; nothing binds to it
+    dataset: str
+    variable: str | None = None
+    kind: str
+    side: str | None = None
+    check: str | None = None
+    count: int
+    subjects: int = 0
+    partial: bool = False  # the finding had other cells too
+    cells: str | None = None  # the hash of the attachment that lists them; a comment has none
+
+
+class Entry(Struct, kw_only=True, omit_defaults=True):
+    """One file of the ledger. It holds no data values."""
+
+    id: str = ""  # the file's hash, so not in the file
+    format: int
+    action: Action
+    meaning: str
+    by: str
+    account: str
+    at: datetime
+    run: str | None = None
+    about: str | None = None  # the entry that this one approves, rejects or withdraws
+    dataset: str | None = None
+    variable: str | None = None
+    reason: str | None = None
+    base_reading: str | None = None
+    compare_reading: str | None = None
+    chosen: Chosen | None = None
+    rule: str | None = None  # a note's
+    section: str | None = None  # of the ADRG
+    cut: str | None = None
+    covers: list[Cover] = []  # the finding, then the knock-ons that were shown with it
+    hashes: dict[str, str] = {}  # of the files and settings that it was decided on
+    replaces: list[str] = []
+    overrides: list[str] = []  # earlier decisions that yield these cells and keep their others
+    parents: list[str] = []
+
+    @property
+    def short(self) -> str:
+        return self.id[:10]
+
+    @property
+    def topic(self) -> str:
+        """The finding, variable or dataset that a person would call this entry by."""
+        return self.covers[0].finding if self.covers else ".".join(filter(None, (self.dataset, self.variable)))
+
+    @property
+    def signature(self) -> str:
+        return f"{self.by} (account {self.account}), {self.at:%Y-%m-%d %H:%M:%S} UTC"
+
+
+class Decision(Struct, kw_only=True):
+    """An explanation, an acceptance or a note, with what has become of it."""
+
+    entry: Entry
+    state: State
+    why: str | None = None  # of a state that needs someone to act
+    approval: Entry | None = None
+    same_account: bool = False  # the approval came from the author's own system account
+    ending: Entry | None = None  # the entry that rejected, withdrew or replaced it
+    fixed: bool = False  # its cells no longer differ
+
+
+class SignOff(Struct, kw_only=True):
+    entry: Entry
+    lapsed: str | None = None  # why it no longer holds

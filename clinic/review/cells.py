@@ -1,0 +1,61 @@
+"""What a decision binds to: a scope, and in it the digests of cells."""
+
+import hashlib
+from collections.abc import Sequence
+
+import polars as pl
+
+from clinic.qc.findings import Finding
+from clinic.records.decisions import Cover
+from clinic.records.runs import CELLS, Run
+
+ATTACHMENT = pl.Schema({"subject": pl.String(), "key": pl.String(), "digest": pl.String()})
+
+
+def scope(of: Finding | Cover) -> str:
+    return repr((of.dataset, of.variable, of.kind, of.side, of.check))
+
+
+def scoped_cells(run: Run, findings: Sequence[Finding]) -> pl.DataFrame:
+    """The cells of `findings` with their `scope`, and their position in the run as `cell`.
+
+    A finding that lists no cell gets one that stands for its summary, so that it too can change.
+    """
+    about = pl.DataFrame(
+        [(finding.id, scope(finding), finding.summary) for finding in findings],
+        schema=dict.fromkeys(("finding", "scope", "summary"), pl.String),
+        orient="row",
+    )
+    listed = run.cells.select(CELLS.names())
+    bare = about.filter(~pl.col("finding").is_in(listed["finding"].unique().implode()))
+    cells = pl.concat([listed, bare.select("finding", base="summary")], how="diagonal").with_row_index("cell")
+    cells = cells.join(about.drop("summary"), on="finding", maintain_order="left")
+    return cells.with_columns(pl.col("key").fill_null(""))
+
+
+def with_digests(cells: pl.DataFrame) -> pl.DataFrame:
+    """Part of the ledger's format: a change here would reopen every decision ever made."""
+    parts = [
+        pl.format("{}:{}", pl.col(name).str.len_bytes(), name).fill_null("-") for name in ("key", "base", "compare")
+    ]
+    sides = [pl.col(row).is_not_null().cast(pl.UInt8) for row in ("base_row", "compare_row")]
+    cells = cells.with_columns(digest=pl.concat_str(*parts, *sides, separator="|"))
+    # Rows with duplicate keys can be alike. They are numbered, so that one more of them is a new cell.
+    numbered = pl.format("{}|{}", "digest", pl.int_range(pl.len()).over("scope", "digest"))
+    texts = cells.select(numbered.cast(pl.Binary)).to_series()
+    # Polars' own hashes change between versions.
+    digests = pl.Series([hashlib.sha256(text).digest()[:16] for text in texts.to_list()], dtype=pl.Binary)
+    return cells.with_columns(digest=digests.bin.encode("hex"))
+
+
+def as_attachment(cells: pl.DataFrame) -> bytes:
+    return cells.select(ATTACHMENT.names()).sort("key", "digest").write_ndjson().encode()
+
+
+def attached_cells(attachments: Sequence[bytes]) -> pl.DataFrame:
+    """The cells of many attachments, parsed at once; `claim` is the position of the one that lists each."""
+    if not attachments:
+        return pl.DataFrame(schema={**ATTACHMENT, "claim": pl.UInt32})
+    lines = pl.DataFrame({"lines": [content.count(b"\n") for content in attachments]}).with_row_index("claim")
+    claims = lines.select(pl.col("claim").repeat_by("lines").explode())
+    return pl.read_ndjson(b"".join(attachments), schema=ATTACHMENT).with_columns(claims)

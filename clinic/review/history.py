@@ -1,0 +1,55 @@
+"""What the ledger alone says of each decision, before any run is looked at."""
+
+import unicodedata
+from collections import defaultdict
+
+from clinic.records.decisions import Decision, Entry
+from clinic.review.ledger import Ledger
+
+ENDED = ("rejected", "withdrawn", "replaced")
+
+
+def same_name(one: str, other: str) -> bool:
+    """`QC Lead`, `qc-lead` and `qclead` are one person."""
+    return letters(one) == letters(other)
+
+
+def letters(name: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", name).casefold()))
+
+
+def recorded_decisions(ledger: Ledger) -> dict[str, Decision]:
+    """No rule here looks at time: clocks differ, and a merge has no order. An objection always beats an approval."""
+    answers: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in ledger.entries.values():
+        if entry.about:
+            answers[entry.about, entry.action].append(entry)
+        for earlier in entry.replaces:
+            answers[earlier, "replace"].append(entry)
+
+    decisions = {}
+    for entry in ledger.entries.values():
+        if entry.action not in ("explain", "accept", "note"):
+            continue
+        decision = decisions[entry.id] = Decision(entry=entry, state="proposed")
+        _weigh_approvals(decision, answers.get((entry.id, "approve"), []), ledger.case.same_account_approval)
+        if endings := answers.get((entry.id, "withdraw")):
+            decision.state, decision.ending = "withdrawn", endings[0]
+        elif endings := answers.get((entry.id, "reject")):
+            decision.state, decision.ending = "rejected", endings[0]
+        elif endings := answers.get((entry.id, "replace")):
+            decision.state, decision.ending = "replaced", endings[0]
+    return decisions
+
+
+def _weigh_approvals(decision: Decision, approvals: list[Entry], allow_same_account: bool) -> None:
+    author = decision.entry
+    by_others = [approval for approval in approvals if not same_name(approval.by, author.by)]
+    if not by_others:
+        return
+    approval = min(by_others, key=lambda approval: same_name(approval.account, author.account))
+    same_account = same_name(approval.account, author.account)
+    if same_account and not allow_same_account:
+        decision.why = "It was approved from the author's own system account, which this case forbids."
+    else:
+        decision.state, decision.approval, decision.same_account = "approved", approval, same_account

@@ -1,0 +1,185 @@
+"""The ledger: one file for each entry, named by its hash and written once.
+
+Writers take no lock, since a network share may have none. Two that write at once name the same parents, as two git
+clones do, and the next entry names them both.
+"""
+
+import hashlib
+import os
+import re
+import sys
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from clinic.errors import ClinicError
+from clinic.files import write_whole
+from clinic.records.case import Case
+from clinic.records.decisions import Action, Entry
+
+FORMAT = 1
+HASH = re.compile(r"[0-9a-f]{64}")
+MEANINGS: dict[Action, str] = {
+    "explain": "Authorship of an explanation",
+    "accept": "Authorship of a proposal to accept a difference",
+    "note": "Authorship of a note for the ADRG",
+    "approve": "Approval",
+    "reject": "Rejection after review",
+    "withdraw": "Withdrawal",
+    "comment": "Comment",
+    "signoff": "Responsibility for the dataset having passed QC",
+}
+
+
+class _Format(msgspec.Struct):
+    format: int
+
+
+class _Heads(msgspec.Struct):
+    ledger_heads: list[str] = []
+
+
+@dataclass
+class Ledger:
+    case: Case
+    entries: dict[str, Entry] = field(default_factory=dict)  # oldest first
+    attachments: dict[str, bytes] = field(default_factory=dict)
+    # A head that has been lost stays a head, so that running again cannot forget it.
+    heads: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def folder(self) -> Path:
+        return self.case.folder / "ledger"
+
+    def attachment_path(self, name: str) -> Path:
+        return self.folder / "cells" / f"{name}.jsonl"
+
+    def require_sound(self) -> None:
+        if self.problems:
+            raise ClinicError(f"The ledger fails verification: {self.problems[0]} `clinic verify` lists all faults.")
+
+    def attach(self, content: bytes) -> str:
+        name = hashlib.sha256(content).hexdigest()
+        if name not in self.attachments:
+            write_whole(self.attachment_path(name), content)
+            self.attachments[name] = content
+        return name
+
+    def append(self, action: Action, by: str, **fields: Any) -> Entry:
+        """Returns once the entry is on disk."""
+        self.require_sound()
+        entry = Entry(
+            format=FORMAT,
+            action=action,
+            meaning=MEANINGS[action],
+            by=by,
+            account=system_account(),
+            at=datetime.now(UTC),
+            parents=self.heads,
+            **fields,
+        )
+        try:
+            content = msgspec.json.format(msgspec.json.encode(entry), indent=1) + b"\n"
+            msgspec.json.decode(content, type=Entry)  # what cannot be read back would break the ledger for good
+        except (UnicodeEncodeError, msgspec.DecodeError) as error:
+            raise ClinicError(f"This cannot be recorded: {error}.") from error
+        entry.id = hashlib.sha256(content).hexdigest()
+        write_whole(self.folder / f"{entry.id}.json", content)
+        self.entries[entry.id], self.heads = entry, [entry.id]
+        _move_anchor(self.case, entry)
+        return entry
+
+
+def open_ledger(case: Case) -> Ledger:
+    """Reads and checks every entry and attachment."""
+    ledger = Ledger(case)
+    anchors = _anchors(case)
+    listed = [name.removesuffix(".json") for name in _visible(ledger.folder) if name.endswith(".json")]
+    # Parents are opened by name: a listing can miss a file that is written meanwhile.
+    wanted, seen, entries = [*anchors, *listed], set(), []
+    while wanted:
+        name = wanted.pop()
+        if name not in seen:
+            seen.add(name)
+            if entry := _read_entry(ledger, name):
+                entries.append(entry)
+                wanted += [*entry.parents, *filter(None, [entry.about])]
+    ledger.entries = {entry.id: entry for entry in sorted(entries, key=lambda entry: (entry.at, entry.id))}
+    ledger.heads = sorted({*ledger.entries, *anchors} - {parent for entry in entries for parent in entry.parents})
+    for name in {cover.cells for entry in entries for cover in entry.covers if cover.cells}:
+        if content := _read_checked(ledger, "cells/", name, ".jsonl"):
+            ledger.attachments[name] = content
+    ledger.problems.sort()
+    return ledger
+
+
+def system_account() -> str:
+    """From the system, not from the environment, which anyone can set."""
+    if sys.platform == "win32":
+        return os.getlogin()
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return f"uid {os.getuid()}"
+
+
+def _read_entry(ledger: Ledger, name: str) -> Entry | None:
+    if (content := _read_checked(ledger, "", name, ".json")) is None:
+        return None
+    try:
+        if msgspec.json.decode(content, type=_Format).format > FORMAT:
+            ledger.problems.append(f"ledger/{name}.json was written by a later version of clinic. Upgrade to read it.")
+            return None
+        entry = msgspec.json.decode(content, type=Entry)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        ledger.problems.append(f"ledger/{name}.json is not an entry ({error}).")
+        return None
+    entry.id = name
+    return entry
+
+
+def _read_checked(ledger: Ledger, folder: str, name: str, suffix: str) -> bytes | None:
+    file = f"ledger/{folder}{name}{suffix}"
+    if not HASH.fullmatch(name):
+        ledger.problems.append(f"{file} is not named by a hash. Give it back its name, or move it elsewhere.")
+        return None
+    try:
+        with open(os.path.join(ledger.case.folder, file), "rb", buffering=0) as stream:
+            content = stream.read().replace(b"\r\n", b"\n")  # git may convert line endings
+    except FileNotFoundError:
+        ledger.problems.append(f"{file} is missing, though an entry or the last result names it. Restore it.")
+        return None
+    if hashlib.sha256(content).hexdigest() != name:
+        ledger.problems.append(f"{file} has been edited: it does not match its hash. Restore it.")
+        return None
+    return content
+
+
+def _anchors(case: Case) -> list[str]:
+    """The heads that this copy of the case has seen: those of its last result, and of what it has written since."""
+    last = case.state / "last"
+    try:
+        named = msgspec.json.decode((last / "result.json").read_bytes(), type=_Heads).ledger_heads
+    except (FileNotFoundError, msgspec.DecodeError):  # `last_run` reports a damaged result
+        named = []
+    return named + _visible(last / "heads")
+
+
+def _move_anchor(case: Case, entry: Entry) -> None:
+    folder = case.state / "last" / "heads"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / entry.id).touch()
+    for parent in entry.parents:
+        (folder / parent).unlink(missing_ok=True)
+
+
+def _visible(folder: Path) -> list[str]:
+    """Leaves out the drafts of writers that were killed, and what file managers leave behind."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    return [name for name in names if not name.startswith(".") and name.lower() not in ("thumbs.db", "desktop.ini")]
