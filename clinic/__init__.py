@@ -8,11 +8,13 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from clinic.datasets import Dataset as Dataset
     from clinic.datasets import read as read
+    from clinic.datasets import read_domain as read_domain
     from clinic.datasets import write as write
     from clinic.errors import ClinicError as ClinicError
     from clinic.qc import Tolerance as Tolerance
     from clinic.qc import compare_frames as compare_frames
     from clinic.spec import read_spec as read_spec
+    from clinic.spec.conform import conform as conform
 
 # Imported on first use, so that the command line starts without the frame libraries.
 _HOMES = {
@@ -20,7 +22,9 @@ _HOMES = {
     "Dataset": "datasets",
     "Tolerance": "qc",
     "compare_frames": "qc",
+    "conform": "spec.conform",
     "read": "datasets",
+    "read_domain": "datasets",
     "read_spec": "spec",
     "write": "datasets",
 }

@@ -1,9 +1,22 @@
 """Datasets, and the files that hold them."""
 
 from clinic.datasets.dataset import Dataset
-from clinic.datasets.formats import SUFFIXES, read, write
+from clinic.datasets.folders import find_datasets, open_folder, read_domain
+from clinic.datasets.formats import SUFFIXES, read, read_pair, write
 from clinic.datasets.frames import as_dataset
 from clinic.datasets.sas_formats import one_spelling
 from clinic.datasets.variable import Variable
 
-__all__ = ["SUFFIXES", "Dataset", "Variable", "as_dataset", "one_spelling", "read", "write"]
+__all__ = [
+    "SUFFIXES",
+    "Dataset",
+    "Variable",
+    "as_dataset",
+    "find_datasets",
+    "one_spelling",
+    "open_folder",
+    "read",
+    "read_domain",
+    "read_pair",
+    "write",
+]

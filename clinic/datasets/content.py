@@ -5,7 +5,9 @@ import struct
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import polars as pl
@@ -18,6 +20,9 @@ Bytes = NDArray[np.uint8]
 
 MAX_BYTES = 16 << 30  # of a dataset, decompressed
 MAX_VARIABLES = 100_000
+MAX_RATIO = 500  # of a compressed file, once it has expanded past _ANY_RATIO_BYTES
+_ANY_RATIO_BYTES = 256 << 20
+_PIECE_BYTES = 2 << 20
 _MAPPED_FROM = 16 << 20
 _PARSE_ERRORS = (ValueError, LookupError, ArithmeticError, EOFError, struct.error, zlib.error)
 
@@ -68,3 +73,34 @@ def attribute(text: bytes, encoding: str | None) -> str | None:
     """A padded name or label from a SAS header."""
     text = text.rstrip(b" \0")
     return text.decode(encoding or encoding_of(text), "backslashreplace") or None
+
+
+def expanded(path: Path) -> Iterator[bytes]:
+    """A gzip, bzip2, xz or zlib file's content, in pieces. A bomb shows by its ratio long before it fills memory."""
+    import bz2
+    import gzip
+    import lzma
+
+    with path.open("rb") as file:
+        openers: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+        opener = openers.get(file.read(2))
+        file.seek(0)
+        pieces = iter(partial(opener(file).read, _PIECE_BYTES), b"") if opener else _inflated(file)
+        size = 0
+        with parsing(path, OSError, lzma.LZMAError):
+            for piece in pieces:
+                size += len(piece)
+                within_limit(path, size)
+                if size > max(_ANY_RATIO_BYTES, MAX_RATIO * file.tell()):
+                    raise ClinicError(f"expands past the limit of {MAX_RATIO} times its size. Save it uncompressed.")
+                yield piece
+
+
+def _inflated(file: BinaryIO) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    while not inflater.eof:
+        block = inflater.unconsumed_tail or file.read(1 << 16)
+        piece = inflater.decompress(block, _PIECE_BYTES)
+        if not (block or piece):
+            raise EOFError("the compressed data ends early")
+        yield piece

@@ -6,25 +6,40 @@ from dataclasses import replace
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clinic.datasets.content import parsing
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.frames import as_dataset
+from clinic.datasets.signatures import check_kind
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError
 from clinic.files import replacing
 
+if TYPE_CHECKING:
+    from clinic.datasets.tables import Table
+
 AnyPath = str | PathLike[str]
 
-# A format's module is imported when a file needs it.
+# The reader, then what `signatures` may take such a file for. A format's module is imported when a file needs it.
 _READERS = {
-    ".xpt": "xpt.read_xpt",
-    ".parquet": "parquet.read_parquet",
+    ".xpt": ("xpt.read_xpt", "an XPT file"),
+    ".sas7bdat": ("sas7bdat.read_sas7bdat", "a sas7bdat file"),
+    ".parquet": ("parquet.read_parquet", "a Parquet file"),
+    ".json": ("dataset_json.read_json", "Dataset-JSON", "JSON"),
+    ".ndjson": ("dataset_json.read_ndjson", "Dataset-JSON", "JSON"),
+    ".dsjc": ("dataset_json.read_dsjc", "compressed Dataset-JSON", "compressed"),
+    ".rds": ("rds.read_rds", "an RDS file", "compressed"),
+    ".csv": ("delimited.read_csv", "CSV"),
+    ".xlsx": ("xlsx.read_xlsx", "a workbook"),
 }
 _WRITERS = {
     ".xpt": "xpt_writer.write_xpt",
     ".parquet": "parquet.write_parquet",
+    ".json": "dataset_json_writer.write_json",
+    ".ndjson": "dataset_json_writer.write_ndjson",
+    ".dsjc": "dataset_json_writer.write_dsjc",
+    ".csv": "delimited.write_csv",
 }
 SUFFIXES = tuple(_READERS)
 
@@ -36,14 +51,49 @@ def _function(name: str) -> Callable[..., Any]:
 
 def read(path: AnyPath, *, encoding: str | None = None, like: Sequence[Variable] = ()) -> Dataset:
     """Opens a dataset file. `like` gives the types for CSV and xlsx, which have none."""
-    path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in _READERS:
+    return _typed(Path(path), _open(Path(path), encoding), like)
+
+
+def read_pair(
+    base: AnyPath, compare: AnyPath, *, encoding: str | None = None, like: Sequence[Variable] = ()
+) -> tuple[Dataset, Dataset]:
+    """Two files to compare. One without types takes them from `like`, and else from the other file."""
+    paths = Path(base), Path(compare)
+    opened = [_open(path, encoding) for path in paths]
+    hints = [variable for one in opened if isinstance(one, Dataset) for variable in one.variables]
+    pair = [_typed(path, one, like, hints) for path, one in zip(paths, opened, strict=True)]
+    if not hints:  # 007 on one side makes 7 on the other text as well
+        texts = [variable for one in pair for variable in one.variables if variable.type == "text"]
+        for side, one in enumerate(pair):
+            if any(text.name in one and one.variable(text.name).type not in ("text", None) for text in texts):
+                pair[side] = _typed(paths[side], opened[side], like, texts)
+    return pair[0], pair[1]
+
+
+def _open(path: Path, encoding: str | None) -> "Dataset | Table":
+    if not path.is_file():
+        raise ClinicError(f"{path}: {'not a plain file' if path.exists() else 'no such file'}. Name a dataset's file.")
+    if path.suffix.lower() not in _READERS:
         raise ClinicError(f"{path}: not a kind of dataset that clinic reads: {', '.join(SUFFIXES)}.")
+    try:
+        encoding = encoding and codecs.lookup({"wlatin1": "cp1252"}.get(encoding.lower(), encoding)).name
+        "a".encode(encoding or "utf-8")
+    except LookupError as error:
+        raise ClinicError(f"{encoding} is no known encoding. Try utf-8, cp1252, shift_jis or gb18030.") from error
+    reader, *kinds = _READERS[path.suffix.lower()]
+    check_kind(path, *kinds)
     with parsing(path):
-        dataset = _function(_READERS[suffix])(path, encoding and codecs.lookup(encoding).name)
-    dataset.path, dataset.format = path, suffix[1:]
-    return dataset
+        return _function(reader)(path, encoding)
+
+
+def _typed(path: Path, opened: "Dataset | Table", like: Sequence[Variable], hints: Sequence[Variable] = ()) -> Dataset:
+    if not isinstance(opened, Dataset):
+        from clinic.datasets.tables import with_types
+
+        with parsing(path):
+            opened = with_types(opened, like, hints)
+    opened.path, opened.format = path, path.suffix.lower()[1:]
+    return opened
 
 
 def write(frame: Any, path: AnyPath) -> None:

@@ -11,7 +11,7 @@ from clinic.datasets import ibm
 from clinic.datasets.content import Bytes
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.fixed_width import BLANK
-from clinic.datasets.losses import columns_of, refuse, without_zone
+from clinic.datasets.losses import columns_of, refuse, refuse_longer, without_zone
 from clinic.datasets.sas_formats import DEFAULT_FORMATS, split_format
 from clinic.datasets.values import sas_numbers
 from clinic.datasets.variable import Variable
@@ -44,15 +44,11 @@ def write_xpt(dataset: Dataset, path: Path) -> None:
 
 def _text(variable: Variable, stored: pl.Series) -> tuple[pl.Series, int]:
     column = stored.cast(pl.String).fill_null("")
-    sizes = column.str.len_bytes()
-    length = variable.length or min(int(sizes.to_numpy().max(initial=1)), MAX_TEXT)
+    length = variable.length or min(int(column.str.len_bytes().to_numpy().max(initial=1)), MAX_TEXT)
     if length > MAX_TEXT:
         raise ClinicError(f"{variable.name} has length {length}, and XPT v5 holds {MAX_TEXT} bytes. Shorten it.")
-    if (over := sizes > length).any():
-        value = column.filter(over)[0]
-        wide = next((f" ({letter} takes {len(letter.encode())})" for letter in value if not letter.isascii()), "")
-        limit = f"XPT v5 holds {MAX_TEXT}. Split it" if length == MAX_TEXT else f"its length is {length}. Raise that"
-        refuse(column, over, f"that is {len(value.encode())} bytes{wide}, and {limit}.")
+    limit = f"XPT v5 holds {MAX_TEXT}. Split it." if length == MAX_TEXT else f"its length is {length}. Raise that."
+    refuse_longer(column, length, limit)
     refuse(column, column.str.ends_with("\0"), "XPT takes a last NUL for padding. Remove it.")
     return column, length
 
