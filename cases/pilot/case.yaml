@@ -1,0 +1,7 @@
+study: CDISCPILOT01
+spec: ../../specs/pilot.yaml
+sdtm: ../../data/pilot/sdtm
+unblinded: true
+implementers:
+  production: {programs: production, author: production-programmer}
+  qc: {programs: qc, author: qc-programmer}

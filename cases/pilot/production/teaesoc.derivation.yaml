@@ -1,0 +1,3 @@
+- {variable: BIGN, sources: [ADSL.SAFFL, ADSL.TRT01A], rule: Safety subjects per actual treatment.}
+- {variable: NSUBJ, sources: [ADAE.TRTEMFL, ADAE.AEBODSYS, ADAE.TRTA], rule: "Distinct subjects per cell, on a full grid."}
+- {variable: PCT, sources: [NSUBJ, BIGN], rule: "A percentage to one decimal, half up."}

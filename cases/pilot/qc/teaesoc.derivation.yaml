@@ -1,0 +1,2 @@
+- {variable: NSUBJ, sources: [ADAE.USUBJID, ADAE.TRTEMFL], rule: Counted line by line; an arm with no event gets 0.}
+- {variable: PCT, sources: [NSUBJ, BIGN], rule: Share of the arm's safety population.}

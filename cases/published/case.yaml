@@ -1,0 +1,8 @@
+study: CDISCPILOT01
+spec: ../../specs/pilot.yaml
+sdtm: ../../data/pilot/sdtm
+datasets: [ADSL]
+unblinded: true
+implementers:
+  published: {delivered: ../../data/pilot/adam, author: CDISC pilot project}
+  qc: {programs: ../pilot/qc, author: qc-programmer}
