@@ -17,7 +17,7 @@ datasets:
       - {name: SITEID, label: Study Site Identifier, type: text, length: 3, source: DM.SITEID}
       - {name: SITEGR1, label: Pooled Site Group 1, type: text, length: 3,
          method: "'900' for a small site, otherwise SITEID. A site is small when one or more of the three planned
-           treatments (TRT01P) has fewer than three subjects there, none included."}
+           treatments (TRT01P) has fewer than three subjects there, or none. Missing if SITEID is missing."}
       - {name: ARM, label: Description of Planned Arm, type: text, length: 20, codelist: TRT, source: DM.ARM}
       - {name: TRT01P, label: Planned Treatment for Period 01, type: text, length: 20, codelist: TRT, source: DM.ARM}
       - {name: TRT01PN, label: Planned Treatment for Period 01 (N), type: integer, codelist: TRTN,

@@ -79,9 +79,9 @@ adsl["TRTEDT"] = to_date(last_dose["EXENDTC"]).fillna(adsl["RFENDT"])
 adsl["TRTDURD"] = duration(adsl["TRTSDT"], adsl["TRTEDT"])
 
 # The high dose is titrated: 54 mg up to visit 4, 81 mg up to visit 12, then 54 mg again.
-step_up = (visit_date(4) + pd.Timedelta(days=1)).clip(lower=adsl["TRTSDT"])
-step_down = visit_date(12).fillna(adsl["TRTEDT"]).clip(upper=adsl["TRTEDT"])
-days_on_81 = duration(step_up, step_down).clip(lower=0).fillna(0)
+first_day_on_81 = np.maximum(visit_date(4) + pd.Timedelta(days=1), adsl["TRTSDT"])
+last_day_on_81 = np.minimum(visit_date(12).fillna(adsl["TRTEDT"]), adsl["TRTEDT"])
+days_on_81 = duration(first_day_on_81, last_day_on_81).clip(lower=0).fillna(0)
 titrated = 81 * days_on_81 + 54 * (adsl["TRTDURD"] - days_on_81)
 adsl["CUMDOSE"] = titrated.where(adsl["TRT01PN"] == 81, adsl["TRT01PN"] * adsl["TRTDURD"])
 adsl["AVGDD"] = (adsl["CUMDOSE"] / adsl["TRTDURD"].where(adsl["TRTDURD"] > 0)).round(1)

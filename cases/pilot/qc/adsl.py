@@ -87,7 +87,7 @@ adsl = (
         .otherwise(reason),
     )
     .with_columns(
-        SITEGR1=when(small_site).then(lit("900")).otherwise("SITEID"),
+        SITEGR1=when(small_site, col("SITEID").is_not_null()).then(lit("900")).otherwise("SITEID"),
         TRT01PN=coded("TRT01P", "TRTN"),
         TRT01AN=coded("TRT01A", "TRTN"),
         TRTEDT=when(col("TRTSDT").is_not_null()).then(pl.coalesce("last_dose", "RFENDT")),
