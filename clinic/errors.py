@@ -14,3 +14,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     spellings = {name.upper(): name for name in known}
     close = get_close_matches(word.upper(), spellings, n=1)
     return f" Did you mean {spellings[close[0]]}?" if close else ""
+
+
+def safe(text: str) -> str:
+    """Spells out the characters that a terminal would obey or hide."""
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)

@@ -1,6 +1,7 @@
 """The commands. Each module declares its own, and imports what they need only when one runs."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -8,7 +9,7 @@ from importlib import import_module
 
 from clinic import __version__
 from clinic.cli.commands import Commands
-from clinic.errors import ClinicError
+from clinic.errors import ClinicError, safe
 
 MODULES = ("running", "files", "specs", "deciding", "probing", "agents", "qualifying")
 
@@ -24,6 +25,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for module in MODULES:
         import_module(f"clinic.cli.{module}").declare(commands)
     options = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every character
     try:
         return options.handler(options) or 0
     except KeyboardInterrupt:
@@ -36,7 +39,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = (
             f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
         )
-        print(
-            "clinic:", "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in message), file=sys.stderr
-        )
+        print("clinic:", safe(message), file=sys.stderr)
         return 2

@@ -1,8 +1,13 @@
 """Declaring a command from the function that runs it."""
 
+import sys
+import threading
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from clinic.errors import safe
 
 Handler = Callable[[Namespace], int | None]
 
@@ -26,3 +31,23 @@ class Commands:
 def names(text: str) -> list[str]:
     """An argument that lists names, with commas or blanks between them."""
     return text.upper().replace(",", " ").split()
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str], None]]:
+    """Gives a function that reports a step, on standard error and only to a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    latest: dict[int, str] = {}  # a line for each thread, so that both sides show
+    with Console(stderr=True).status("Working") as status:
+
+        def report(step: str) -> None:
+            latest[threading.get_ident()] = safe(step)
+            alive = [latest[thread.ident] for thread in threading.enumerate() if thread.ident in latest]
+            status.update(Text("\n".join(alive)))
+
+        yield report

@@ -11,8 +11,10 @@ from clinic.datasets.dataset import Dataset, Positions
 from clinic.datasets.values import sas_numbers
 from clinic.qc.attributes import Attributes
 from clinic.qc.equality import DEFAULT
+from clinic.qc.listing import MAX_PRINT, listing
 from clinic.qc.matching import Pairs
 from clinic.qc.options import Options, as_tolerance
+from clinic.qc.out_dataset import out_dataset
 from clinic.qc.summary import DatasetSummary, Example, RowCounts, Spread, Status, VariableSummary
 from clinic.qc.text import cell_text, counted, key_text, shown
 
@@ -95,6 +97,14 @@ class Comparison:
         keys = pd.concat([self._keys_of(dataset, rows).assign(side=side) for side, dataset, rows in sides])
         return keys.groupby(list(keys.columns), dropna=False, sort=False).size().reset_index(name="rows")
 
+    def listing(self, limit: int = MAX_PRINT) -> str:
+        """Plain text to file with the QC record, with up to `limit` rows for each variable."""
+        return listing(self, limit)
+
+    def out_dataset(self) -> Dataset:
+        """PROC COMPARE's OUT= dataset: BASE, COMPARE and DIF rows."""
+        return out_dataset(self)
+
     def _keys_of(self, dataset: Dataset, rows: Positions) -> "pd.DataFrame":
         return (dataset.frame(self.keys, rows) if self.keys else pl.DataFrame({"row": rows + 1})).to_pandas()
 
@@ -150,7 +160,7 @@ class Comparison:
         read = [f"{side}: {note}" for side, d in (("Base", self.base), ("Compare", self.compare)) for note in d.notes]
         return [note for note, holds in notes.items() if holds] + self.attributes.notes + read
 
-    def _headline(self) -> list[str]:
+    def headline(self) -> list[str]:
         rows, cells = self.summary.rows, sum(cells.height for cells in self.cells.values())
         repeated = len(self.pairs.duplicate_base), len(self.pairs.duplicate_compare)
         lines = [
@@ -167,12 +177,12 @@ class Comparison:
     def __repr__(self) -> str:
         table = self.table()
         differing = table[(table["status"] != "equal") | (table["attributes"] != "")]
-        return "\n".join(self._headline() + ([differing.to_string(index=False)] if len(differing) else []))
+        return "\n".join(self.headline() + ([differing.to_string(index=False)] if len(differing) else []))
 
     def _repr_html_(self) -> str:
         from html import escape
 
-        return "".join(f"<p>{escape(line)}</p>" for line in self._headline()) + self.table().to_html(index=False)
+        return "".join(f"<p>{escape(line)}</p>" for line in self.headline()) + self.table().to_html(index=False)
 
 
 def _example(example: Example | None) -> str:

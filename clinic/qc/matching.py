@@ -20,6 +20,7 @@ from clinic.qc.proving import NONE, as_rows, batches, in_threads
 
 Hashes = NDArray[np.uint64]
 BATCH_CELLS = 1 << 19
+MIN_BATCH = 1 << 13
 MIXER = np.uint64(0x9E37_79B9_7F4A_7C15)
 
 
@@ -126,7 +127,7 @@ def _hashes(
                 hashes[1][batch] = hashes[1][batch] * MIXER + hashed
 
     if names:
-        in_threads(fill, batches(max(map(len, rows)), max(BATCH_CELLS // len(names), 1 << 13)))
+        in_threads(fill, batches(max(map(len, rows)), max(BATCH_CELLS // len(names), MIN_BATCH)))
     return hashes
 
 

@@ -22,7 +22,6 @@ class Side(Struct, kw_only=True):
     unproven: str | None = None  # why an agent's blindness rests on trust; the level is then at most attested
     sandbox: str | None = None
     notes: list[str] = []  # why it was unconfined, what was revised, the known limitations
-    caveats: list[str] = []  # why this side's isolation rests on someone's word; any makes the run `attested`
     interpreters: dict[str, str] = {}
     programs: list[FileRecord] = []
     outputs: list[FileRecord] = []
@@ -85,14 +84,17 @@ class Result(Struct, kw_only=True):
         unapproved = [finding for finding in self.findings if finding.status != "approved"]
         share = counts["explainable"] / len(self.findings) if self.findings else None
         self.totals = Totals(grades=counts, open=len(unapproved), explainable_share=share)
-        # An explanation that nobody has approved must not slip a finding under `fail_on`.
-        failing = (*GRADES[: GRADES.index(self.fail_on or "explainable") + 1], "explainable")
         if self.independence and self.independence.level == "broken":
             self.verdict = "untrusted"
-        elif self.failures or not self.datasets or any(finding.grade in failing for finding in unapproved):
+        elif self.failures or not self.datasets or any(map(self.fails, unapproved)):
             self.verdict = "fail"
         else:
             self.verdict = "pass"
+
+    def fails(self, finding: Finding) -> bool:
+        # An explanation that nobody has approved must not slip a finding under `fail_on`.
+        failing = (*GRADES[: GRADES.index(self.fail_on or "explainable") + 1], "explainable")
+        return finding.status != "approved" and finding.grade in failing
 
     @property
     def exit_status(self) -> int:

@@ -8,6 +8,7 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from clinic.errors import safe as safe
 from clinic.qc.equality import NORMALISED
 from clinic.qc.findings import Finding
 from clinic.qc.summary import DatasetSummary, VariableSummary
@@ -23,11 +24,6 @@ AUTHORSHIP = {
 }
 MAX_ROOTS = 40
 MAX_EQUAL = 60  # variables that a single dataset's table lists though they agree
-
-
-def safe(text: str) -> str:
-    """Spells out what a terminal would obey or hide."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
 
 
 def show(result: Result, advice: Iterable[str] = ()) -> None:
@@ -53,9 +49,6 @@ def _parts(result: Result) -> Iterator[RenderableType]:
     if len(result.datasets) > 1:
         yield _study(result)
     yield from _findings(result.findings)
-    for failure in result.failures:
-        yield _text(f"\n{failure.dataset} was not compared" + f" ({failure.side})" * bool(failure.side), "bold red")
-        yield _indented(failure.message)
     if result.shared_assumptions:
         names = ", ".join(f"{shared.dataset}.{shared.variable}" for shared in result.shared_assumptions)
         yield _text(f"\nBoth sides had to assume something, so agreement proves nothing for {names}.")

@@ -1,0 +1,131 @@
+"""Runs a case: both implementers, then comparing, grading and the ledger."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from clinic.datasets import open_folder
+from clinic.errors import ClinicError
+from clinic.execution.delivered import delivered_files
+from clinic.execution.independence import independence
+from clinic.execution.processes import at_once
+from clinic.execution.sides import Derived, derive
+from clinic.qc.assessment import assess
+from clinic.qc.checks import shared_assumptions
+from clinic.qc.context import Context
+from clinic.qc.findings import Grade
+from clinic.qc.options import Options
+from clinic.records.case import Case
+from clinic.records.runs import Run, keep, last_run
+from clinic.review.changes import mark_changes
+from clinic.review.standing import apply_ledger
+from clinic.spec import Spec, read_spec
+from clinic.spec.lineage import in_order
+from clinic.study.pilot import unpack_if_named
+from clinic.study.results import Progress, Uncompared, add_hashes, compare_one, picked, quiet, result_of
+
+
+def run_case(
+    case: Case,
+    datasets: Sequence[str] = (),
+    *,
+    fail_on: Grade | None = None,
+    out: Path | None = None,
+    progress: Progress = quiet,
+) -> Run:
+    """Keeps the result as the case's last. `out` is only hidden from the implementers; nothing is written there."""
+    unpack_if_named(case)
+    spec = read_spec(case.spec, case.spec_columns) if case.spec else None
+    names, excluded = picked(_datasets(case, spec), datasets)
+    with one_at_a_time(case):
+        hidden = [out.resolve()] if out else []
+        base, compare = at_once(
+            [partial(_derive, case, side, spec, names, hidden, progress) for side in case.implementers]
+        )
+        sdtm = open_folder(case.sdtm, case.encoding) if case.sdtm else {}
+        context = Context(base.work, compare.work, spec=spec, sdtm=sdtm, unblinded=case.unblinded)
+        uncompared = Uncompared(base.failures + compare.failures, base.discrepancies + compare.discrepancies)
+        for name in names:
+            progress(f"Comparing {name}")
+            compare_one(context, name, options_for(case, name), uncompared)
+        assessment = assess(context, uncompared.discrepancies, case.primary, case.grades)
+
+        result = result_of(assessment, uncompared.failures, excluded + _unlisted(case, spec), case.folder)
+        result.study, result.fail_on = case.study or result.study, fail_on
+        result.independence = independence(case, base, compare)
+        result.shared_assumptions = shared_assumptions(context)
+        add_hashes(result, filter(None, (case.file, case.spec, *case.documents)), case.folder)
+        result.inputs += {record.path: record for record in (*base.inputs, *compare.inputs)}.values()
+        result.judge()
+
+        run = Run(result, assessment.cells())
+        mark_changes(run, last_run(case))
+        decided = apply_ledger(case, run)
+        result.ledger_heads = decided.result.ledger_heads
+        keep(case, run)
+        return decided
+
+
+@contextmanager
+def one_at_a_time(case: Case) -> Iterator[None]:
+    case.state.mkdir(exist_ok=True)
+    try:
+        held = FileLock(case.state / "run.lock", timeout=0).acquire()
+    except Timeout:
+        raise ClinicError(f"{case.folder} is being run already. Wait for that run to end.") from None
+    with held:
+        yield
+
+
+def options_for(case: Case, dataset: str) -> Options:
+    options = case.compare.get(dataset, Options())
+    return options if options.tolerance is not None else msgspec.structs.replace(options, tolerance=case.tolerance)
+
+
+def _derive(
+    case: Case, name: str, spec: Spec | None, datasets: list[str], hidden: list[Path], progress: Progress
+) -> Derived:
+    if not case.implementers[name].agent or spec is None:
+        return derive(case, name, spec, datasets, progress=progress, hidden=hidden)
+    from clinic.agents.seat import Seat
+
+    seat = Seat(case, name, spec, progress)
+    derived = derive(case, name, spec, datasets, author=seat.author, progress=progress, hidden=hidden)
+    seat.describe(derived.side)
+    return derived
+
+
+def _delivered(case: Case, expected: Sequence[str]) -> list[str]:
+    folders = (side.delivered for side in case.implementers.values() if side.delivered)
+    return sorted({name for folder in folders for name in delivered_files(folder, expected)})
+
+
+def _datasets(case: Case, spec: Spec | None) -> list[str]:
+    """The case's datasets, each after those that it needs."""
+    derives = not all(side.delivered for side in case.implementers.values())
+    if derives and not (spec and case.sdtm):
+        raise ClinicError(f"{case.file}: give `spec` and `sdtm`. Only two delivered sides can do without them.")
+    if case.sdtm and not case.sdtm.is_dir():
+        raise ClinicError(f"{case.file}: the `sdtm` folder {case.sdtm} does not exist.")
+    known = [*(spec.datasets if spec else ()), *_delivered(case, case.datasets)]
+    try:
+        picked(known, [*case.compare, *(case.datasets if derives else ())])
+    except ClinicError as error:
+        raise ClinicError(f"{case.file}: {error}") from None
+    names = case.datasets or (list(spec.datasets) if spec else known)
+    if not names:
+        raise ClinicError(f"{case.file}: there is no dataset to compare.")
+    described = [name for name in names if spec and name in spec.datasets]
+    return list(dict.fromkeys([*(in_order(spec, described) if spec else ()), *names]))
+
+
+def _unlisted(case: Case, spec: Spec | None) -> list[str]:
+    """Says which delivered datasets the spec leaves out, unless the case lists its own."""
+    if case.datasets or not spec:
+        return []
+    others = [name for name in _delivered(case, list(spec.datasets)) if name not in spec.datasets]
+    return [f"Delivered but not in the spec, so not compared: {', '.join(others)}."] if others else []

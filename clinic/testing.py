@@ -1,0 +1,13 @@
+"""For comparing datasets in tests."""
+
+from typing import Any
+
+from clinic.qc.comparing import Names, compare_frames
+
+
+def assert_frames_equal(base: Any, compare: Any, keys: Names = None, **options: Any) -> None:
+    """Fails with the variable-by-consistency table and the first differences. Takes what `compare_frames` takes."""
+    __tracebackhide__ = True
+    comparison = compare_frames(base, compare, keys, **options)
+    if not comparison.equal:
+        raise AssertionError(comparison.listing(limit=5))
