@@ -42,6 +42,9 @@ class Implementer(Struct, kw_only=True, omit_defaults=True, forbid_unknown_field
     unconfined: str | None = None  # why this side runs outside the sandbox
     success_codes: tuple[int, ...] = (0,)
     timeout: Positive = 600  # seconds for each dataset
+    reads: list[Path] = []  # more that the sandbox shows, such as an installation of SAS
+    log_patterns: list[str] | None = None  # what to report from a command's log, in place of the default list
+    log_ignore: list[str] = []
 
 
 class Case(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True, dict=True):

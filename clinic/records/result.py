@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from clinic.qc.checks import SharedAssumption
 from clinic.qc.findings import GRADES, Finding, Grade
 from clinic.qc.summary import DatasetSummary, FileRecord
 from clinic.records.decisions import Decision, Entry, SignOff
@@ -40,13 +41,6 @@ class Failure(Struct, kw_only=True):
     dataset: str
     side: str | None = None
     message: str
-
-
-class SharedAssumption(Struct, kw_only=True):
-    dataset: str
-    variable: str
-    base: list[str]
-    compare: list[str]
 
 
 class Totals(Struct, kw_only=True):

@@ -1,0 +1,34 @@
+"""Finding each dataset in a folder that was made elsewhere."""
+
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from clinic.datasets import find_datasets
+from clinic.errors import ClinicError
+
+PREFIX = re.compile(r"^(QC|V)_(?=.)")
+
+
+def bare_name(stem: str) -> str:
+    """ADSL for adsl, qc_adsl and v_adsl."""
+    return PREFIX.sub("", stem.upper())
+
+
+def delivered_files(folder: Path, expected: Collection[str] = ()) -> dict[str, list[Path]]:
+    """The files for each dataset. A prefix is dropped unless it is part of an `expected` name."""
+    if not folder.exists():
+        raise ClinicError(f"{folder} does not exist. Name the folder that holds the delivered datasets.")
+    stems = {folder.stem.upper(): [folder]} if folder.is_file() else find_datasets(folder)
+    files: dict[str, list[Path]] = {}
+    for stem, paths in sorted(stems.items()):
+        files.setdefault(stem if stem in expected else bare_name(stem), []).extend(paths)
+    return files
+
+
+def only_file(name: str, paths: Sequence[Path]) -> Path:
+    """Neither a newer time nor a format says which of two files is meant, and the wrong one could pass."""
+    if len(paths) > 1:
+        listed = " and ".join(path.name for path in paths)
+        raise ClinicError(f"{paths[0].parent}: {listed} could each be {name}. Keep one of them in the folder.")
+    return paths[0]

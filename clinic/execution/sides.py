@@ -1,0 +1,224 @@
+"""One implementer's whole work: derived in order and sealed, or taken as delivered."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from clinic.datasets import read
+from clinic.documents import convert, read_yaml
+from clinic.errors import ClinicError, did_you_mean
+from clinic.execution import seals, visibility
+from clinic.execution.delivered import bare_name, delivered_files, only_file
+from clinic.execution.logs import log_discrepancies
+from clinic.execution.order import plan, sources_of
+from clinic.execution.programs import Job, run_program, sandbox_for
+from clinic.execution.sandboxes import why_no_sandbox
+from clinic.execution.staleness import creation_times, stale
+from clinic.files import sha256
+from clinic.qc.context import Work
+from clinic.qc.findings import Discrepancy, LogEntry
+from clinic.qc.summary import FileRecord
+from clinic.records.case import Case
+from clinic.records.result import Failure, Side
+from clinic.spec.model import Spec
+
+Author = Callable[[str, Path], object]
+Progress = Callable[[str], object]
+UNCONFINED = "Ran unconfined: "
+LOG_SUFFIXES = (".derivation.json", ".derivation.yaml", ".derivation.yml")
+
+
+@dataclass
+class Derived:
+    work: Work
+    side: Side
+    failures: list[Failure] = field(default_factory=list)
+    discrepancies: list[Discrepancy] = field(default_factory=list)
+    inputs: list[FileRecord] = field(default_factory=list)  # the SDTM that its programs saw
+    entries: dict[str, str] = field(default_factory=dict)  # which file of `work.programs` starts each dataset
+    ran: list[str] = field(default_factory=list)  # the others were unchanged, and came from their seals
+
+    @contextmanager
+    def attempt(self, dataset: str) -> Iterator[None]:
+        """One dataset's failure does not stop the rest."""
+        try:
+            yield
+        except ClinicError as error:
+            self.work.datasets.pop(dataset, None)
+            self.failures.append(Failure(dataset=dataset, side=self.side.name, message=str(error)))
+
+
+def derive(
+    case: Case,
+    name: str,
+    spec: Spec | None,
+    datasets: Sequence[str],
+    *,
+    author: Author | None = None,
+    progress: Progress = lambda _: None,
+    hidden: Sequence[Path] = (),
+) -> Derived:
+    """No `datasets` means all. Upstream datasets are derived too, whether or not they were asked for."""
+    implementer = case.implementers[name]
+    side = Side(name=name, execution="delivered", authorship="declared", author=implementer.author)
+    derived = Derived(Work(name), side)
+    if implementer.delivered:
+        _take_delivered(case, spec, datasets, implementer.delivered, derived)
+        return derived
+    if spec is None:
+        raise ClinicError(f"{case.file}: {name} runs programs, so the case needs a `spec`.")
+    for dataset in datasets:
+        if dataset not in spec.datasets:
+            raise ClinicError(f"{case.spec} has no dataset {dataset}.{did_you_mean(dataset, spec.datasets)}")
+    side.sandbox = sandbox_for(case, name)
+    side.execution = "sandboxed" if side.sandbox else "unconfined"
+    if not side.sandbox:
+        side.notes.append(f"{UNCONFINED}{(implementer.unconfined or why_no_sandbox()).rstrip('.')}.")
+    Derivation(case, spec, derived, author, progress, hidden).run(datasets or list(spec.datasets))
+    return derived
+
+
+def _take_delivered(case: Case, spec: Spec | None, datasets: Sequence[str], folder: Path, derived: Derived) -> None:
+    files = delivered_files(folder, {*datasets, *(spec.datasets if spec else ())})
+    asked = [name for name in datasets or files if name in files]
+    for dataset in asked:
+        with derived.attempt(dataset):
+            path = only_file(dataset, files[dataset])
+            _load(case, spec, dataset, path, sha256(path), derived)
+            _load_derivation_log(dataset, path.parent.iterdir(), derived.work)
+    # An upstream dataset that was not asked for still dates the others, but cannot fail the run.
+    for dataset in sorted(
+        {source for name in asked for source in sources_of(spec, name) if source in files} - {*asked}
+    ):
+        with suppress(ClinicError):
+            path = only_file(dataset, files[dataset])
+            _load(case, spec, dataset, path, sha256(path), derived)
+    dated = case.sdtm and any(dataset.created for dataset in derived.work.datasets.values())
+    sdtm = creation_times(visibility.sdtm_files(case, spec), case.encoding) if dated else {}
+    derived.discrepancies += stale(derived.work, asked, spec, sdtm)
+
+
+def _load(case: Case, spec: Spec | None, dataset: str, path: Path, digest: str, derived: Derived) -> None:
+    like = spec.datasets[dataset].variables if spec and dataset in spec.datasets else ()
+    made = read(path, encoding=case.encoding if derived.side.execution == "delivered" else None, like=like)
+    made.name = dataset
+    derived.work.datasets[dataset] = made
+    derived.side.outputs.append(FileRecord(path=str(path), sha256=digest, created=made.created))
+
+
+def _load_derivation_log(dataset: str, files: Iterable[Path], work: Work) -> None:
+    for path in files:
+        if path.name.lower().endswith(LOG_SUFFIXES) and bare_name(path.name.partition(".")[0]) == dataset:
+            work.logs[dataset] = convert(read_yaml(path), list[LogEntry], path)
+            return
+
+
+@dataclass
+class Derivation:
+    """The running of one side's programs."""
+
+    case: Case
+    spec: Spec
+    derived: Derived
+    author: Author | None
+    progress: Progress
+    hidden: Sequence[Path]
+
+    def __post_init__(self) -> None:
+        self.name = self.derived.side.name
+        self.home = self.case.state / "sides" / self.name
+        files = visibility.sdtm_files(self.case, self.spec, hidden=self.hidden)
+        self.sdtm_files, self.stamps = files.values(), seals.stamps(files.values())
+        self.sdtm = {name: sha256(path) for name, path in files.items()}
+        self.derived.inputs = [FileRecord(path=str(files[name]), sha256=digest) for name, digest in self.sdtm.items()]
+
+    def job(self, dataset: str) -> Job:
+        out, adam = self.home / dataset.lower(), self.home / ".upstream"
+        return Job(self.case, self.name, dataset, self.spec, out, adam, hidden=self.hidden)
+
+    def run(self, datasets: Sequence[str]) -> None:
+        texts: dict[str, str] = {}
+
+        def program_text(dataset: str) -> str:
+            with suppress(ClinicError):  # reported when its turn comes
+                texts[dataset] = "" if self.author else "\n".join(self.job(dataset).sources.values())
+            return texts.get(dataset, "")
+
+        for dataset, given in plan(self.spec, datasets, program_text).items():
+            if dataset in datasets or dataset in texts:
+                with self.derived.attempt(dataset):
+                    self.derive(dataset, given)
+
+    def derive(self, dataset: str, given: list[str]) -> None:
+        job = self.job(dataset)
+        try:
+            with upstream_folder(self.derived.work, given, self.home / ".upstream") as adam:
+                self.require_sources(dataset)
+                if self.author:
+                    self.author(dataset, adam)
+                self.record_program(job)
+                seal = self.sealed(job)
+        except ClinicError:
+            (job.out / seals.SEAL).unlink(missing_ok=True)
+            raise
+        _load(self.case, self.spec, dataset, job.out / seal.output, seal.files[seal.output], self.derived)
+        _load_derivation_log(
+            dataset, [*(job.out / name for name in seal.files), *job.files.values()], self.derived.work
+        )
+        self.derived.side.logs.append(FileRecord(path=str(job.out / seals.LOG), sha256=seal.files[seals.LOG]))
+        if job.implementer.command:
+            log = (job.out / seals.LOG).read_text(encoding="utf-8")
+            self.derived.discrepancies += log_discrepancies(self.case, self.name, dataset, log)
+
+    def require_sources(self, dataset: str) -> None:
+        failed = [one.dataset for one in self.derived.failures if one.dataset in sources_of(self.spec, dataset)]
+        if failed:
+            raise ClinicError(f"{self.name} did not run {dataset}, since it needs {failed[0]}, which failed.")
+
+    def record_program(self, job: Job) -> None:
+        side = self.derived.side
+        self.derived.work.programs[job.dataset] = job.sources
+        if job.entry:
+            self.derived.entries[job.dataset] = job.entry
+        side.interpreters |= job.interpreter.versions
+        known = {record.path for record in side.programs}
+        paths = [path for path in (*job.files.values(), *job.named) if str(path) not in known]
+        side.programs += [FileRecord(path=str(path), sha256=sha256(path)) for path in paths]
+
+    def sealed(self, job: Job) -> seals.Seal:
+        """An unconfined program may have read anything, so it always runs again."""
+        sandbox = self.derived.side.sandbox
+        fingerprint = seals.fingerprint(job, sandbox, self.sdtm)
+        if sandbox and (kept := seals.intact(job.out, fingerprint)):
+            self.progress(f"{self.name}: {job.dataset} is unchanged")
+            return kept
+        self.progress(f"{self.name}: deriving {job.dataset}")
+        seals.discard(job.out)
+        outcome = run_program(job)
+        self.derived.ran.append(job.dataset)
+        log = job.out / seals.LOG
+        log.write_text(outcome.log, encoding="utf-8", newline="")
+        if outcome.output is None:
+            for path in set(outcome.files) - {log}:
+                path.unlink()
+            ending = f"Its log, {log}, ends:\n{outcome.tail}" if outcome.tail else "Its log is empty."
+            raise ClinicError(f"{self.name}: the program for {job.dataset} {outcome.problem}. {ending}")
+        if seals.stamps(self.sdtm_files) != self.stamps:
+            raise ClinicError(f"{self.case.sdtm} changed while {self.name} was deriving {job.dataset}. Run again.")
+        return seals.seal(job.out, fingerprint, outcome.output)
+
+
+@contextmanager
+def upstream_folder(work: Work, datasets: Iterable[str], folder: Path) -> Iterator[Path]:
+    """Copies of those of `datasets` that the side has made, as its program's $CLINIC_ADAM."""
+    seals.discard(folder)
+    folder.mkdir(parents=True)
+    try:
+        for name in datasets:
+            if name in work.datasets and (path := work.datasets[name].path):
+                shutil.copyfile(path, folder / path.name)
+        yield folder
+    finally:
+        seals.discard(folder)
