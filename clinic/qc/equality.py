@@ -87,7 +87,7 @@ def _nanoseconds(column: pl.Series, other: pl.Series) -> pl.Series:
         column = column.dt.replace_time_zone(None)
     unit = "day" if column.dtype == pl.Date else getattr(column.dtype, "time_unit", "ns")
     tick = {"day": DAY_SECONDS * 10**9, "ms": 10**6, "us": 10**3, "ns": 1}[unit]
-    return column.cast(pl.Int64).cast(pl.Int128) * tick
+    return column.cast(pl.Int64).cast(pl.Int128) * pl.Series([tick], dtype=pl.Int128)
 
 
 def _gap(x: pl.Series, y: pl.Series) -> pl.Series:
