@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import filterfalse
 from pathlib import Path
 
 from clinic.datasets import find_datasets
@@ -22,8 +23,17 @@ def delivered_files(folder: Path, expected: Collection[str] = ()) -> dict[str, l
     stems = {folder.stem.upper(): [folder]} if folder.is_file() else find_datasets(folder)
     files: dict[str, list[Path]] = {}
     for stem, paths in sorted(stems.items()):
-        files.setdefault(stem if stem in expected else bare_name(stem), []).extend(paths)
+        for path in filterfalse(_is_spec_workbook, paths):
+            files.setdefault(stem if stem in expected else bare_name(stem), []).append(path)
     return files
+
+
+def _is_spec_workbook(path: Path) -> bool:
+    if path.suffix.lower() != ".xlsx":
+        return False
+    from clinic.spec import is_spec
+
+    return is_spec(path)
 
 
 def only_file(name: str, paths: Sequence[Path]) -> Path:

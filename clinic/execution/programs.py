@@ -162,7 +162,7 @@ def run_program(job: Job) -> Outcome:
         else:
             environment = _callers_environment(job.case) | interpreters.python().environment | environment
         ending = run_process(command, room, environment, job.implementer.timeout)
-        log = ending.log + (_written_logs(job, room) if job.implementer.command else "")
+        log = ending.log + (_written_logs(room) if job.implementer.command else "")
         job.out.mkdir(parents=True, exist_ok=True)
         files = [Path(shutil.move(path, job.out / path.name)) for path in _regular_files(room.out)]
     outputs = [
@@ -248,12 +248,11 @@ def _regular_files(folder: Path) -> list[Path]:
     return [path for path in found if not path.is_symlink() and path.is_file() and path.stat().st_nlink == 1]
 
 
-def _written_logs(job: Job, room: Room) -> str:
-    """SAS writes its log to a file. One that was already in the programs folder is from an earlier run."""
+def _written_logs(room: Room) -> str:
+    """SAS writes its log to a file."""
     text = ""
     for path in (*_regular_files(room.programs), *_regular_files(room.out)):
-        earlier = job.files.get(path.name)
-        if path.suffix.lower() == ".log" and not earlier:
+        if path.suffix.lower() == ".log":
             with path.open("rb") as file:
                 text += "\n" + file.read(MAX_LOG_BYTES).decode(errors="replace")
     return text

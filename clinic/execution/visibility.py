@@ -61,12 +61,12 @@ def sdtm_files(
 
 
 def program_files(case: Case, side: str, spec: Spec, folder: Path, hidden: Collection[Path] = ()) -> dict[str, Path]:
-    """What a programs folder holds, by relative name, less any analysis dataset that was left in it."""
+    """What a programs folder holds, by relative name, less the datasets and logs that earlier runs left in it."""
 
     def allowed(path: Path) -> bool:
         suffix = path.suffix.lower()
         output = suffix in SUFFIXES and bare_name(path.stem) in spec.datasets
-        return not output and not (suffix in FINISHED and _is_analysis(path, spec))
+        return not output and suffix not in (".log", ".lst") and not (suffix in FINISHED and _is_analysis(path, spec))
 
     return _files(folder, {*private(case, side), *hidden, *filter(None, [case.sdtm])}, allowed)
 
