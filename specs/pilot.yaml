@@ -42,9 +42,9 @@ datasets:
       - {name: CUMDOSE, label: Cumulative Dose (as planned), type: float,
          method: "The planned mg, summed over the days from TRTSDT to TRTEDT. Where TRT01PN is 0 or 54, this is
            TRT01PN * TRTDURD. Where it is 81, a day counts 81 if it is after visit 4 and not after visit 12, and 54
-           otherwise. A visit's date is the earliest SV.SVSTDTC with that SV.VISITNUM, ignoring partial dates.
-           With no date for visit 4, every day counts 54; with none for visit 12, the 81 lasts to TRTEDT.
-           Missing if TRT01PN or TRTDURD is missing."}
+           otherwise. A visit's date is the earliest SV.SVSTDTC with that SV.VISITNUM, ignoring partial dates;
+           ties give the same date. With no date for visit 4, every day counts 54; with none for visit 12, the 81
+           lasts to TRTEDT. Missing if TRT01PN or TRTDURD is missing."}
       - {name: AGE, label: Age, type: integer, source: DM.AGE}
       - {name: AGEGR1, label: Pooled Age Group 1, type: text, length: 5, codelist: AGEGR1,
          method: "'<65' if AGE < 65; '65-80' if 65 <= AGE <= 80; '>80' if AGE > 80. Missing if AGE is missing."}

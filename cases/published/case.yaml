@@ -4,5 +4,5 @@ sdtm: ../../data/pilot/sdtm
 datasets: [ADSL]
 unblinded: true
 implementers:
-  published: {delivered: ../../data/pilot/adam, author: CDISC pilot project}
+  published: {delivered: ../../data/pilot/adam}
   qc: {programs: ../pilot/qc, author: qc-programmer}

@@ -15,12 +15,12 @@ def domain(name: str) -> pl.DataFrame:
 
 def upstream(name: str) -> pl.DataFrame:
     """A dataset that this side has already derived."""
-    return clinic.read(f"{environ['CLINIC_ADAM']}/{name.lower()}.parquet").to_polars()
+    return clinic.read(f"{environ['CLINIC_ADAM']}/{name.lower()}.xpt").to_polars()
 
 
 def deliver(name: str, rows: pl.DataFrame) -> None:
     rows = rows.sort(SPEC.datasets[name].keys, nulls_last=True)
-    clinic.write(clinic.conform(rows, SPEC, name), f"{environ['CLINIC_OUT']}/{name.lower()}.parquet")
+    clinic.write(clinic.conform(rows, SPEC, name), f"{environ['CLINIC_OUT']}/{name.lower()}.xpt")
 
 
 def codes(codelist: str) -> dict[str, int]:
