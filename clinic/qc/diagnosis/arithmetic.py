@@ -6,7 +6,7 @@ import numpy as np
 
 from clinic.datasets.values import DAY_SECONDS, SAS_EPOCH_DAYS, SAS_EPOCH_SECONDS
 from clinic.qc.diagnosis.cells import Cells, Mask, Numbers, Pattern
-from clinic.qc.diagnosis.wording import counted
+from clinic.qc.text import counted
 
 MOST_DECIMALS = 10
 NOISE = 1e-13  # relative; what a few operations on a float may add
@@ -59,8 +59,8 @@ def _amount(size: float, unit: str | None) -> str:
     if unit == "second" and size not in EPOCHS:
         for name, seconds in (("day", DAY_SECONDS), ("hour", 3600), ("minute", 60)):
             if size % seconds == 0:
-                return counted(size / seconds, name)
-    return counted(size, unit) if unit else f"{size:,.10g}"
+                return counted(int(size // seconds), name)
+    return f"{size:,.10g}" + (f" {unit}{'s' * (size != 1)}" if unit else "")
 
 
 def factor(cells: Cells) -> Pattern | None:

@@ -27,7 +27,7 @@ class Cells:
     frame: pl.DataFrame  # as in `Discrepancy.cells`
     agreeing: pl.Series  # a sample of the base's values where the sides agree
     share: float  # of the rows that could differ, those that do
-    subjects: Callable[[pl.DataFrame], pl.Series | None] = lambda frame: None
+    subjects: Callable[[pl.DataFrame], pl.Series | None]
 
     def __len__(self) -> int:
         return self.frame.height

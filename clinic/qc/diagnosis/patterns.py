@@ -7,8 +7,9 @@ import polars as pl
 
 from clinic.qc.diagnosis import arithmetic
 from clinic.qc.diagnosis.cells import Cells, Mask, Numbers, Pattern
-from clinic.qc.diagnosis.wording import counted, listed, literal
+from clinic.qc.diagnosis.wording import listed, literal
 from clinic.qc.equality import unequal
+from clinic.qc.text import counted
 
 MOST_PAIRS = 20
 MOST_REASONS = 4
@@ -51,7 +52,7 @@ def _likely_parts(cells: Cells) -> Iterator[Mask]:
     elif cells.is_text:
         base, compare = cells.values
         yield (folded(base) == folded(compare)).to_numpy()
-        yield from (long.str.starts_with(short).to_numpy() for short, long in ((base, compare), (compare, base)))
+        yield from (_is_start(cells, side) for side in (0, 1))
     elif cells.is_numeric:
         yield from _numeric_parts(cells)
 
@@ -102,8 +103,10 @@ def _swapped(cells: Cells) -> Pattern | None:
         return None
     if (subjects := cells.subjects(cells.frame)) is None:
         return None
-    in_order = (pl.DataFrame({"who": subjects, "value": side}).sort("who", "value")["value"] for side in cells.values)
-    if unequal(*in_order).any():
+    first, second = (
+        pl.DataFrame({"who": subjects, "value": side}).sort("who", "value")["value"] for side in cells.values
+    )
+    if unequal(first, second).any():
         return None
     return Pattern("swapped", "each subject has the same values on other rows; check the sort order and its ties")
 
@@ -126,10 +129,16 @@ def _case_or_space(cells: Cells) -> Pattern | None:
     return Pattern("case_or_space", f"only in {what}, as {literal(base[0])} against {literal(compare[0])}")
 
 
+def _is_start(cells: Cells, side: int) -> Mask:
+    """Where one side's text is the start of the other's."""
+    short, long = (pl.col(values.name) for values in (cells.values[side], cells.values[1 - side]))
+    return cells.frame.select(long.str.starts_with(short)).to_series().to_numpy()
+
+
 def _cut_text(cells: Cells) -> Pattern | None:
     for side in (0, 1):
         short, long = cells.values[side], cells.values[1 - side]
-        if not long.str.starts_with(short).all():
+        if not _is_start(cells, side).all():
             continue
         width = int(short.str.len_chars().to_numpy().max())
         at_width = (long.str.slice(0, width).str.strip_chars_end(" ") == short).all()
@@ -152,8 +161,9 @@ def _recode(cells: Cells) -> Pattern | None:
     is_coded = len(known) >= 3 * known.n_unique() and known.n_unique() <= MOST_PAIRS and (cells.is_text or len(known))
     if not told or not (len(cells) >= 3 * pairs.height or is_coded or (cells.is_text and pairs.height <= 3)):
         return None
-    shown = [f"{base} against {compare}" for base, compare, _ in value_pairs(cells)]
-    return Pattern("recode", f"{cells.sides[0]} against {cells.sides[1]} has {listed(shown)}")
+    (base, compare, _), *more = value_pairs(cells)
+    first = f"{cells.sides[0]} has {base} where {cells.sides[1]} has {compare}"
+    return Pattern("recode", listed([first, *(f"{base} for {compare}" for base, compare, _ in more)]))
 
 
 def value_pairs(cells: Cells) -> list[tuple[str, str, int]]:
@@ -164,3 +174,11 @@ def value_pairs(cells: Cells) -> list[tuple[str, str, int]]:
 
     pairs = cells.pairs.head(MOST_PAIRS).iter_rows(named=True)
     return [(shown(pair, "base"), shown(pair, "compare"), pair["len"]) for pair in pairs]
+
+
+def no_pattern(cells: Cells) -> str:
+    if not cells.is_numeric:
+        return "no pattern fits"
+    gaps = cells.numbers[1] - cells.numbers[0]
+    size = " to ".join(dict.fromkeys(f"{gap:+,.6g}" for gap in (gaps.min(), gaps.max())))
+    return f"no pattern fits ({cells.sides[1]} minus {cells.sides[0]}: {size}{f' {cells.unit}s' if cells.unit else ''})"

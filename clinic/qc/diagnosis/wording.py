@@ -18,10 +18,6 @@ def literal(value: object) -> str:
     return plain(value) or "missing"
 
 
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.12g} {noun}{'' if count == 1 else 's'}"
-
-
 def listed(items: Sequence[str], limit: int = 3) -> str:
     if len(items) > limit:
         items = [*items[:limit], f"{len(items) - limit:,} more"]

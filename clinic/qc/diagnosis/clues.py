@@ -1,0 +1,152 @@
+"""What can be known about a side's rows: their own variables, and their subject's records in ADSL and the SDTM."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from clinic.datasets.dataset import ALL, Dataset, Positions, Rows
+from clinic.qc.text import as_text
+
+SUBJECT = "USUBJID"
+Codes = NDArray[np.intp]
+
+
+class Clue(NamedTuple):
+    """A variable, or a test of it. `home` is empty for the dataset's own."""
+
+    home: str
+    name: str
+    test: Literal["", "partial", "missing", "absent", "=", "<", ">"] = ""
+    other: str = ""  # the variable that it is compared with
+
+    def qualified(self, name: str = "") -> str:
+        return f"{self.home}.{name or self.name}" if self.home else name or self.name
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, self.other] if self.other else [self.name]
+
+    @property
+    def expression(self) -> pl.Expr:
+        value, other = pl.col(self.name), pl.col(self.other)
+        tests = {
+            "": value,
+            "partial": value.str.len_chars() < len("2020-01-31"),
+            "missing": value.is_null(),
+            "absent": pl.lit(False),
+            "=": value == other,
+            "<": value < other,
+            ">": value > other,
+        }
+        return tests[self.test].alias(self.label)
+
+    @property
+    def label(self) -> str:
+        return f"{self.qualified()}\t{self.test}{self.other}" if self.test else self.qualified()
+
+
+class View:
+    """One side's dataset. A pool of its rows is read once, and serves every finding."""
+
+    def __init__(self, dataset: Dataset, related: Mapping[str, Dataset], pool: Positions) -> None:
+        self.dataset, self.related, self.pool = dataset, related, pool
+        self.link = cache(self._link)
+        self.is_single = cache(self._is_single)
+        self._pooled: dict[Clue, pl.Series] = {}
+        self._codes: dict[Clue, Codes] = {}
+
+    def knows(self, clue: Clue) -> bool:
+        if not clue.home:
+            return clue.name in self.dataset
+        return bool(self.link(clue.home)) and clue.name in self.related[clue.home]
+
+    def places(self, rows: Positions) -> Positions:
+        """Where in the pool those of `rows` are that it holds."""
+        places = np.searchsorted(self.pool, rows).clip(max=max(len(self.pool) - 1, 0))
+        return places[self.pool[places] == rows] if len(self.pool) else places[:0]
+
+    def pooled(self, clues: Iterable[Clue]) -> list[pl.Series]:
+        clues = list(clues)
+        if new := [clue for clue in dict.fromkeys(clues) if clue not in self._pooled]:
+            self._pooled |= dict(zip(new, self._read(new, self.pool), strict=True))
+        return [self._pooled[clue] for clue in clues]
+
+    def codes(self, clues: Sequence[Clue]) -> list[Codes]:
+        if new := [clue for clue in dict.fromkeys(clues) if clue not in self._codes]:
+            self._codes |= dict(zip(new, ranks(self.pooled(new)), strict=True))
+        return [self._codes[clue] for clue in clues]
+
+    def look(self, clues: Sequence[Clue], rows: Rows = ALL) -> list[pl.Series]:
+        if isinstance(rows, slice):
+            return self.pooled(clues) if len(self.pool) == self.dataset.rows else self._read(clues, rows)
+        places = self.places(rows)
+        if len(places) < len(rows):
+            return self._read(clues, rows)
+        return [column.gather(places) for column in self.pooled(clues)]
+
+    def column(self, name: str, rows: Rows = ALL) -> pl.Series:
+        return self.look([Clue("", name)], rows)[0]
+
+    def subjects(self, rows: Rows) -> pl.Series | None:
+        return self.column(SUBJECT, rows) if SUBJECT in self.dataset else None
+
+    def keys_for(self, home: str, rows: Rows) -> pl.DataFrame:
+        return joinable(pl.DataFrame(self.look([Clue("", key) for key in self.link(home)], rows)))
+
+    def _link(self, home: str) -> list[str]:
+        """The variables that lead from a row to its records in `home`: the subject, and the sequence number."""
+        source = self.related.get(home)
+        if source is None or SUBJECT not in source or SUBJECT not in self.dataset:
+            return []
+        return [SUBJECT, *(name for name in [f"{home[:2]}SEQ"] if name in source and name in self.dataset)]
+
+    def _is_single(self, home: str) -> bool:
+        """Whether a row has at most one record in `home`."""
+        return not home or not self.related[home].frame(self.link(home)).is_duplicated().any()
+
+    def _read(self, clues: Sequence[Clue], rows: Rows) -> list[pl.Series]:
+        found: dict[Clue, pl.Series] = {}
+        for home, group in groupby(sorted(set(clues)), lambda clue: clue.home):
+            wanted = list(group)
+            frame = self._joined(home, wanted, rows) if home else _evaluated(self.dataset, wanted, [], rows)
+            found |= {clue: frame[clue.label] for clue in wanted}
+        return [found[clue] for clue in clues]
+
+    def _joined(self, home: str, clues: list[Clue], rows: Rows) -> pl.DataFrame:
+        keys = self.link(home)
+        records = _evaluated(self.related[home], clues, keys, ALL)
+        records = records.with_columns(joinable(records.select(keys)))
+        if not self.is_single(home):
+            records = records.group_by(keys).agg(pl.all().any())
+        joined = self.keys_for(home, rows).join(records, on=keys, how="left", maintain_order="left")
+        return joined.with_columns(pl.col(clue.label).fill_null(True) for clue in clues if clue.test == "absent")
+
+
+def _evaluated(dataset: Dataset, clues: list[Clue], keys: list[str], rows: Rows) -> pl.DataFrame:
+    frame = dataset.frame([*keys, *(name for clue in clues for name in clue.names)], rows)
+    derived = [clue.expression for clue in clues if clue.test or clue.home]
+    return frame.with_columns(derived).select(*keys, *(clue.label for clue in clues)) if derived else frame
+
+
+def joinable(keys: pl.DataFrame) -> pl.DataFrame:
+    """As text, so that a number is the same key however it is stored."""
+    return pl.DataFrame([as_text(column) for column in keys])
+
+
+def ranks(columns: Sequence[pl.Series]) -> list[Codes]:
+    """Each value's place among its column's distinct values, from 1. What is missing is 0."""
+    plain = [column.cast(pl.Int8) if column.dtype in (pl.Null, pl.Boolean) else column for column in columns]
+    frame = pl.DataFrame({str(place): column for place, column in enumerate(plain)})
+    return list(frame.select(pl.all().rank("dense").fill_null(0)).to_numpy(order="fortran").T.astype(np.intp))
+
+
+def spread(rows: Positions, most: int) -> Positions:
+    """A fixed sample. Steps of the golden ratio never fall in step with visits or parameters."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.arange(most) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp)]
