@@ -54,3 +54,4 @@ class Spec(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True)
     study: str | None = None
     datasets: dict[str, DatasetSpec]
     codelists: dict[str, Codelist] = {}
+    dictionaries: dict[str, str] = {}  # codelists that are kept elsewhere, such as MedDRA, with their version

@@ -5,20 +5,33 @@ from os import PathLike
 from pathlib import Path
 
 from clinic.errors import ClinicError
+from clinic.spec.assembling import assemble
 from clinic.spec.model import Spec
+from clinic.spec.workbook import lists_variables, read_workbook
 from clinic.spec.yaml_spec import read_yaml_spec
 
 YAML = (".yaml", ".yml")
+WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
-def read_spec(path: str | PathLike[str], columns: Mapping[str, str] = {}) -> Spec:
-    """Reads YAML, a workbook or a define.xml. `columns` maps a field, such as `method`, to a workbook's heading."""
+def read_spec(path: str | PathLike[str], columns: Mapping[str, str] | None = None) -> Spec:
+    """Reads YAML, a workbook or a define.xml. `columns` maps a workbook's own headings to fields, such as `method`."""
     path = Path(path)
+    suffix = path.suffix.lower()
     if not path.is_file():
         raise ClinicError(f"{path}: there is no such file. Give the spec's YAML, workbook or define.xml.")
-    return read_yaml_spec(path)
+    if suffix in YAML:
+        return read_yaml_spec(path)
+    if suffix in WORKBOOKS:
+        return assemble(read_workbook(path, columns or {}))
+    if suffix == ".xml":
+        from clinic.spec.define import read_define
+
+        return assemble(read_define(path))
+    raise ClinicError(f"{path}: not a kind of spec that clinic reads. Use {', '.join(YAML + WORKBOOKS)} or .xml.")
 
 
 def is_spec(path: str | PathLike[str]) -> bool:
-    """Whether the file is meant as a spec rather than as a dataset."""
-    return Path(path).suffix.lower() in YAML
+    """Whether the file is meant as a spec rather than as a dataset, which a workbook can also be."""
+    suffix = Path(path).suffix.lower()
+    return suffix in (*YAML, ".xml") or (suffix in WORKBOOKS and lists_variables(Path(path)))
