@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from clinic.errors import ClinicError
 
 Bytes = NDArray[np.uint8]
+Content = bytes | mmap.mmap
 
 MAX_BYTES = 16 << 30  # of a dataset, decompressed
 MAX_VARIABLES = 100_000
@@ -27,7 +28,7 @@ _MAPPED_FROM = 16 << 20
 _PARSE_ERRORS = (ValueError, LookupError, ArithmeticError, EOFError, struct.error, zlib.error)
 
 
-def content_of(path: Path) -> bytes | mmap.mmap:
+def content_of(path: Path) -> Content:
     """Only a large file is mapped, because Windows cannot replace a file for as long as it is."""
     if path.stat().st_size < _MAPPED_FROM:
         return path.read_bytes()
@@ -104,3 +105,15 @@ def _inflated(file: BinaryIO) -> Iterator[bytes]:
         if not (block or piece):
             raise EOFError("the compressed data ends early")
         yield piece
+
+
+def decoded(values: pa.Array, encoding: str) -> pa.Array:
+    """Each distinct value is decoded once. A byte that is not of the encoding is kept, as \\xNN."""
+    coded = values.dictionary_encode()
+    texts = [value.decode(encoding, "backslashreplace") for value in coded.dictionary.to_pylist()]
+    return pl.Series(texts, dtype=pl.String).to_arrow().take(coded.indices).cast(pa.string())
+
+
+def windows(content: Content | bytearray | Bytes, dtype: str) -> NDArray[Any]:
+    """An array whose item n starts at byte n, for reading from many positions at once."""
+    return np.ndarray(max(len(content) - np.dtype(dtype).itemsize + 1, 0), dtype, content, strides=(1,))

@@ -4,20 +4,20 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from clinic.datasets.content import Bytes, encoding_of, parsing
+from clinic.datasets.content import Bytes, decoded, encoding_of, parsing
 from clinic.datasets.dataset import ALL, Rows
 from clinic.datasets.values import to_arrow
 
 BLANK = 32
-_BATCH_BYTES = 64 << 20
-_CACHED_BYTES = 1 << 20
+_BATCH_BYTES = 32 << 20
+_BLOCK_BYTES = 2 << 20
 
 
 @dataclass(eq=False)
@@ -39,10 +39,6 @@ class FixedWidth(ABC):
     def numbers(self, cells: Bytes) -> NDArray[np.float64]: ...
 
     @cached_property
-    def codec(self) -> str:
-        return f"{type(self).__name__} {self.encoding}"
-
-    @cached_property
     def encoding(self) -> str:
         """One for the whole file. Finding it takes a pass over the rows, so it waits until it matters."""
         if self.declared:
@@ -58,30 +54,30 @@ class FixedWidth(ABC):
 
     def read(self, columns: Sequence[int], rows: Rows) -> list[pa.Array | pa.ChunkedArray]:
         parts: list[list[pa.Array]] = [[] for _ in columns]
-        for records in self._batches(rows):
-            for column, part, cells in zip(columns, parts, self._cells(records, columns), strict=True):
+        fields = [self.fields[column] for column in columns]
+        for batch in self._divided(rows, _BATCH_BYTES // max(sum(width for _, width in fields), 1)):
+            for column, part, cells in zip(columns, parts, self._cells(batch, fields), strict=True):
                 part.append(self._text(cells) if self.is_text[column] else to_arrow(self.numbers(cells)))
         return [part[0] if len(part) == 1 else pa.chunked_array(part) for part in parts]
 
-    def _batches(self, rows: Rows) -> Iterator[Bytes]:
-        step = max(1, _BATCH_BYTES // max(self.width, 1))
+    def _divided(self, rows: Rows, size: int) -> list[Rows]:
+        """At least one batch, so that no rows still give a column."""
         if isinstance(rows, slice):
-            start, stop, _ = rows.indices(self.rows)
-            for first in range(start, max(stop, start + 1), step):
-                yield self.records(slice(first, max(first, min(first + step, stop))))
-        else:
-            for first in range(0, max(len(rows), 1), step):
-                yield self.records(rows[first : first + step])
+            span = range(self.rows)[rows]
+            return [slice(first, min(first + size + 1, span.stop)) for first in span[:: size + 1]] or [slice(0, 0)]
+        return [rows[first : first + size + 1] for first in range(0, max(len(rows), 1), size + 1)]
 
-    def _cells(self, records: Bytes, columns: Sequence[int]) -> list[Bytes]:
-        """Copies the columns out, from as many rows at a time as stay in the processor's cache."""
-        fields = [self.fields[column] for column in columns]
-        views = [records[:, offset : offset + width].view(f"V{width}")[:, 0] for offset, width in fields]
-        copies = [np.empty_like(view) for view in views]
-        step = max(1024, _CACHED_BYTES // max(self.width, 1))
-        for first in range(0, len(records), step):
-            for view, copy in zip(views, copies, strict=True):
-                copy[first : first + step] = view[first : first + step]
+    def _blocks(self, rows: Rows) -> Iterator[Bytes]:
+        """As many records at a time as stay in the processor's cache."""
+        return map(self.records, self._divided(rows, _BLOCK_BYTES // self.width))
+
+    def _cells(self, rows: Rows, fields: Sequence[tuple[int, int]]) -> list[Bytes]:
+        count, done = len(range(self.rows)[rows] if isinstance(rows, slice) else rows), 0
+        copies = [np.empty(count, f"V{width}") for _, width in fields]
+        for records in self._blocks(rows):
+            for (offset, width), copy in zip(fields, copies, strict=True):
+                copy[done : done + len(records)] = records[:, offset : offset + width].view(copy.dtype)[:, 0]
+            done += len(records)
         return [copy.view(np.uint8).reshape(-1, copy.itemsize) for copy in copies]
 
     def _text(self, cells: Bytes) -> pa.Array:
@@ -96,20 +92,21 @@ class FixedWidth(ABC):
         return padded.view(pa.string()) if lowest >= 0 else self._decoded(padded)
 
     def _decoded(self, padded: pa.Array) -> pa.Array:
-        coded = padded.dictionary_encode()
-        values = coded.dictionary.to_pylist()
-        texts = [value.decode(self.encoding, "backslashreplace") for value in values]
-        if any(text.count("\\x") > value.count(b"\\x") for text, value in zip(texts, values, strict=True)):
+        texts = decoded(padded, self.encoding)
+        if b"\\x" in texts.buffers()[2].to_pybytes() and b"\\x" not in padded.buffers()[2].to_pybytes():
             self._note(f"Bytes that are not {self.encoding}, such as a cut character, are shown as \\xNN.")
-        return pl.Series(texts, dtype=pl.String).to_arrow().take(coded.indices).cast(pa.string())
+        return texts
 
     def _beyond_ascii(self) -> list[bytes]:
         """The distinct text values that are not ASCII."""
         found: set[bytes] = set()
-        for records in self._batches(ALL):
+        texts, in_text = list(compress(self.fields, self.is_text)), np.zeros(self.width, bool)
+        for offset, width in texts:
+            in_text[offset : offset + width] = True
+        for records in self._blocks(ALL):
             high = _any_bits(records) >= 128
-            for (offset, width), is_text in zip(self.fields, self.is_text, strict=True):
-                if is_text and high[offset : offset + width].any():
+            for offset, width in texts if (high & in_text).any() else ():
+                if high[offset : offset + width].any():
                     cells = records[:, offset : offset + width]
                     found.update(np.unique(cells[cells.max(axis=1) >= 128].view(f"V{width}")).tolist())
         return sorted(found)

@@ -76,3 +76,8 @@ def _refuse_counts(variable: Variable, counts: pl.Series) -> None:
         odd if odd.any() else counts.is_not_null(),
         f"that is no {variable.type} in ISO 8601. Round it, or write XPT or Parquet.",
     )
+
+
+def keeping_missing(numbers: pl.Series, results: pl.Series) -> pl.Series:
+    """`results`, but for the special missing values of `numbers`, whose letters arithmetic need not keep."""
+    return results.zip_with(numbers.is_not_nan().fill_null(False), numbers)

@@ -5,14 +5,12 @@ from pathlib import Path
 
 from clinic.errors import ClinicError
 
-SAS7BDAT = bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011")
-
 _RENAME = "Give it that suffix, or export it again."
 # In order: the first bytes, the kind, and what to do about a file that turns out to be one.
 _SIGNATURES = [
     (rb"HEADER RECORD\*{7}LIB", "an XPT file", _RENAME),
     (rb"\*\*COMPRESSED\*\*|LIB CONTROL", "a CPORT file", "Restore it with PROC CIMPORT, then use the XPORT engine."),
-    (re.escape(SAS7BDAT), "a sas7bdat file", _RENAME),
+    (rb"\0{12}\xc2\xea\x81\x60|\0{28}\x18\x1f\x10\x11", "a sas7bdat file", _RENAME),
     (rb"\0{12}\xc2\xea\x81", "a SAS catalog, view or index", "Give the dataset itself."),
     (rb"PAR1", "a Parquet file", _RENAME),
     (rb"PARE", "an encrypted Parquet file", "Save it without encryption."),

@@ -1,6 +1,5 @@
 """Reading SAS transport files, versions 5 and 8."""
 
-import mmap
 import re
 import struct
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from clinic.datasets.content import Bytes, attribute, content_of
+from clinic.datasets.content import Bytes, Content, attribute, content_of
 from clinic.datasets.dataset import Dataset, Rows
 from clinic.datasets.fixed_width import FixedWidth, widened
 from clinic.datasets.ibm import from_ibm
@@ -25,12 +24,14 @@ MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", 
 # Type, length, number, name, label, the format and the informat (name, width, decimals), offset in the row.
 NAMESTR = struct.Struct(">H2xHH8s40s8sHH4x8sHHI")
 
-Content = bytes | mmap.mmap
-
 
 @dataclass(eq=False)
 class Transport(FixedWidth):
     table: Bytes
+
+    @property
+    def codec(self) -> str:
+        return f"xpt {self.encoding}"
 
     def records(self, rows: Rows) -> Bytes:
         return self.table[rows] if isinstance(rows, slice) else self.table.take(rows, axis=0)

@@ -8,7 +8,7 @@ import polars as pl
 from clinic.datasets.dataset import ArrowSource, Dataset
 from clinic.datasets.formats import AnyPath
 from clinic.datasets.frames import as_dataset
-from clinic.datasets.losses import as_text, meant, refuse, refuse_longer
+from clinic.datasets.losses import as_text, keeping_missing, meant, refuse, refuse_longer
 from clinic.datasets.sas_formats import one_spelling
 from clinic.datasets.text_values import parse
 from clinic.datasets.values import DAY_SECONDS, TEMPORAL, normalised, sas_numbers, special_missing
@@ -71,10 +71,10 @@ def _as_numbers(stored: pl.Series, own: Variable, type: Type | None) -> pl.Serie
         return stored
     numbers = sas_numbers(stored).cast(pl.Float64)
     if (found, type) == ("date", "datetime"):
-        return _scaled(numbers, numbers * DAY_SECONDS)
+        return keeping_missing(numbers, numbers * DAY_SECONDS)
     if (found, type) == ("datetime", "date"):
         refuse(stored, (numbers % DAY_SECONDS).fill_nan(0) != 0, "the spec says date. Drop the time of day.")
-        return _scaled(numbers, (numbers / DAY_SECONDS).round())
+        return keeping_missing(numbers, (numbers / DAY_SECONDS).round())
     if found in TEMPORAL and type in TEMPORAL and found != type:
         raise ClinicError(f"{stored.name} holds a {found}, and the spec says {type}. Convert it.")
     if found in TEMPORAL and type not in TEMPORAL:
@@ -82,8 +82,3 @@ def _as_numbers(stored: pl.Series, own: Variable, type: Type | None) -> pl.Serie
     if type == "integer":
         refuse(stored, (numbers % 1).fill_nan(0) != 0, "the spec says integer. Round it, or correct the spec.")
     return numbers
-
-
-def _scaled(numbers: pl.Series, scaled: pl.Series) -> pl.Series:
-    """Arithmetic need not keep the letter of a special missing value."""
-    return scaled.zip_with(numbers.is_not_nan().fill_null(False), numbers)
