@@ -1,0 +1,92 @@
+"""Runs every check on every dataset of both sides, and turns what is broken into findings."""
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+import polars as pl
+
+from clinic.qc.checks import conformance
+from clinic.qc.checks.checked import Breach, Checked
+from clinic.qc.context import Context
+from clinic.qc.findings import Discrepancy, Evidence, Finding, Table
+from clinic.qc.text import as_text, counted
+
+# A cell is reported under the first check that it fails.
+SPEC_CHECKS = (*conformance.CHECKS,)
+ADAM_CHECKS = ()
+COMMONEST = 5
+
+
+def check_sides(context: Context) -> list[Discrepancy]:
+    """Holds each compared dataset to its spec, its sources and ADaM's identities, whatever the other side holds."""
+    if context.spec is None:
+        return []
+    found: list[Discrepancy] = []
+    for side, work in (("base", context.base), ("compare", context.compare)):
+        datasets = {name: getattr(comparison, side) for name, comparison in context.comparisons.items()}
+        for name, dataset in (datasets or work.datasets).items():
+            if name in context.spec.datasets:
+                data = Checked(name, dataset, context.spec, work, context)
+                found += [_discrepancy(breach, data, side, work.name) for breach in _breaches(data, side)]
+    return found
+
+
+def _breaches(data: Checked, side: str) -> Iterator[Breach]:
+    compared = _compared_rows(data, side)
+    untold: dict[str | None, pl.Series] = {}
+    for check in SPEC_CHECKS if data.stated.table else (*SPEC_CHECKS, *ADAM_CHECKS):
+        for breach in check(data):
+            if isinstance(breach.wrong, pl.Series):
+                breach.wrong = breach.wrong.fill_null(False) & untold.get(breach.variable, compared)
+                if not breach.wrong.any():
+                    continue
+                untold[breach.variable] = untold.get(breach.variable, compared) & ~breach.wrong
+            if len(breach.wrong) and not _left_out(data, breach.variable):
+                yield breach
+
+
+def _compared_rows(data: Checked, side: str) -> pl.Series:
+    if not data.comparison or not data.comparison.options.where:
+        return data.everywhere(True)
+    pairs = data.comparison.pairs
+    return data.everywhere(False).scatter(getattr(pairs, side), True).scatter(getattr(pairs, f"only_{side}"), True)
+
+
+def _left_out(data: Checked, variable: str | None) -> bool:
+    """Whether the user took the variable out of the comparison."""
+    if not variable or not data.comparison or variable in data.comparison.statuses:
+        return False
+    options = data.comparison.options
+    return bool(options.variables) or any(fnmatchcase(variable, name.upper()) for name in options.drop)
+
+
+def _discrepancy(breach: Breach, data: Checked, side: str, implementer: str) -> Discrepancy:
+    variable, extent, tables = breach.variable, "", []
+    if isinstance(breach.wrong, pl.DataFrame):
+        cells = breach.wrong.rename({"value": side})
+    else:
+        cells = breach.wrong.arg_true().to_frame(f"{side}_row")
+        extent = f" in {counted(cells.height, 'row')}"
+        if variable:
+            values = data.column(variable).filter(breach.wrong)
+            cells = cells.with_columns(values.alias(side))
+            tables = [_commonest(values, None if breach.expected is None else breach.expected.filter(breach.wrong))]
+    finding = Finding(
+        dataset=data.name,
+        variable=variable,
+        side=implementer,
+        kind="check",
+        check=breach.check,
+        count=cells.height,
+        summary=f"{variable or data.name} of {implementer} {breach.problem}{extent}.",
+        evidence=Evidence(spec=(data.says(variable) if variable else data.stated.method) or None, tables=tables),
+    )
+    return Discrepancy(finding, cells)
+
+
+def _commonest(found: pl.Series, expected: pl.Series | None) -> Table:
+    pairs = pl.DataFrame({"found": found} | ({} if expected is None else {"expected": expected}))
+    counts = pairs.group_by(pairs.columns).len("rows")
+    top = counts.sort("rows", *pairs.columns, descending=[True] + [False] * pairs.width).head(COMMONEST)
+    rows = pl.DataFrame([as_text(column) for column in top]).rows()
+    return Table(title="Commonest values", columns=top.columns, rows=[list(row) for row in rows])
