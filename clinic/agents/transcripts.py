@@ -1,0 +1,100 @@
+"""One conversation on disk. Requests are built from it, so it holds all that was sent, and a run resumes from it."""
+
+import hashlib
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from clinic.agents.tools import Answer
+from clinic.errors import ClinicError
+from clinic.files import write_whole
+
+FORMAT = 1
+
+
+class Call(Struct):
+    id: str
+    name: str
+    arguments: str
+
+
+class Step(Struct, kw_only=True):
+    """A model's reply, and what went back: an answer for each call, or one for a reply that had none."""
+
+    time: datetime
+    text: str = ""
+    calls: list[Call]
+    cut_off: bool = False
+    tokens: int = 0  # of the request and the reply
+    estimated: bool = False  # the endpoint gave no usage
+    seconds: float = 0  # the model's and the tools'
+    answers: list[Answer] = []
+
+
+class Transcript(Struct, kw_only=True):
+    format: int = FORMAT
+    role: str
+    round: int
+    model: str
+    system: str
+    briefing: str
+    tools: list[dict[str, Any]]
+    steps: list[Step] = []
+    stop: str | None = None  # why it ended without a result
+
+    @property
+    def tokens(self) -> int:
+        return sum(step.tokens for step in self.steps)
+
+    @property
+    def estimated(self) -> bool:
+        return any(step.estimated for step in self.steps)
+
+    @property
+    def forbidden(self) -> list[str]:
+        """The tools that it called and had no right to."""
+        pairs = (pair for step in self.steps for pair in zip(step.calls, step.answers, strict=False))
+        return [call.name for call, answer in pairs if answer.forbidden]
+
+    def messages(self) -> list[dict[str, Any]]:
+        sent: list[dict[str, Any]] = [
+            {"role": "system", "content": self.system},
+            {"role": "user", "content": self.briefing},
+        ]
+        for step in self.steps:
+            sent.append({"role": "assistant", "content": step.text})
+            if step.calls:
+                sent[-1]["tool_calls"] = [_sendable(call) for call in step.calls]
+                for call, answer in zip(step.calls, step.answers, strict=True):
+                    sent.append({"role": "tool", "tool_call_id": call.id, "content": answer.text})
+            else:
+                sent.append({"role": "user", "content": step.answers[0].text})
+        return sent
+
+    def resume(self, folder: Path) -> Path:
+        """Takes up the steps of the conversation that opened just as this one does, and gives its file."""
+        opening = hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:12]
+        path = folder / f"{self.round}-{self.role}-{opening}.json"
+        if path.exists():
+            try:
+                self.steps = msgspec.json.decode(path.read_bytes(), type=Transcript).steps
+            except msgspec.DecodeError as error:
+                raise ClinicError(f"{path} is damaged ({error}). Delete it to start that work again.") from error
+        return path
+
+
+def _sendable(call: Call) -> dict[str, Any]:
+    """Servers reject a history that holds malformed arguments, even their own."""
+    try:
+        msgspec.json.decode(call.arguments, type=dict)
+        arguments = call.arguments
+    except (msgspec.DecodeError, RecursionError):
+        arguments = "{}"
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def write_json(path: Path, value: object) -> None:
+    write_whole(path, msgspec.json.format(msgspec.json.encode(value), indent=1) + b"\n")
