@@ -41,6 +41,8 @@ def read_csv(path: Path, encoding: str | None) -> Table:
     header, start = head[above], len("".join(lines[: ends[above]]).encode())
     if len(header) > MAX_VARIABLES:
         raise ClinicError(f"has more than the limit of {MAX_VARIABLES:,} variables.")
+    if len(header) > 1 and lines[ends[above] - 1].count(f"{delimiter} ") == len(header) - 1:
+        content, start = _without_padding(content[start:], delimiter), 0
     table = table_of(path.stem.upper(), header, _columns(content, start, delimiter, len(header)), above > bool(named))
     table.mark = "," if delimiter == ";" else None
     table.quotes_text = all(f'"{name}"' in lines[ends[above] - 1] for name in header)
@@ -70,6 +72,12 @@ def _delimiter(lines: list[str]) -> str:
         return sum(bool(re.fullmatch(r"[^\W\d][^,;\t|]*", cell)) for cell in header)
 
     return max(_DELIMITERS, key=names)
+
+
+def _without_padding(content: bytes, delimiter: str) -> bytes:
+    """Where the header has a blank after each delimiter, such blanks are layout and no part of a value."""
+    unquoted = f'("[^"]*")|({re.escape(delimiter)}) +'.encode()
+    return re.sub(unquoted, rb"\1\2", content)
 
 
 def _columns(content: bytes, start: int, delimiter: str, width: int) -> list[pl.Series]:
@@ -105,14 +113,15 @@ def _columns(content: bytes, start: int, delimiter: str, width: int) -> list[pl.
             f"The file is cut off, or has a footer, or a value with {delimiter!r} lacks quotes."
         ) from error
     columns = [pl.Series(column) for column in table.columns]
-    _refuse_open_quote(content, columns[-1], delimiter)
+    if table.num_rows:
+        _refuse_open_quote(content, columns[-1], delimiter)
     return columns
 
 
 def _refuse_open_quote(content: bytes, last: pl.Series, delimiter: str) -> None:
     """Arrow takes all that follows a quote that is never closed for the last value."""
-    value = (last[-1] or "").replace('"', '""').encode() if len(last) else b""
-    if value and content.endswith((f'{delimiter}"'.encode() + value, b'\n"' + value)):
+    value = (last[-1] or "").replace('"', '""').encode()
+    if content.endswith((f'{delimiter}"'.encode() + value, b'\n"' + value)) and (value or last[-1] == ""):
         raise ClinicError(f"a quote in row {len(last):,} is never closed. The file is cut off, or the quote is stray.")
 
 

@@ -13,6 +13,7 @@ from clinic.errors import ClinicError
 
 HEAD_ROWS = 50  # the header is among these
 _NAME = re.compile(r"[^\W\d][\w.]*")
+_IDENTIFIERS = {"STUDYID", "USUBJID", "SUBJID"}
 _TEXT_IN_CDISC = re.compile(r"(STUDY|U?SUBJ|SITE|INV|SP|GRP|REF|LNK)ID$|(DTC|ORRES|STRESC|AVALC|BASEC|IDVARVAL|QVAL)$")
 
 
@@ -33,18 +34,16 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
     most = max(map(len, filled), default=0)
     if not most:
         raise ClinicError("holds no header and no rows. Export it again.")
-    full = [number for number, cells in enumerate(filled) if len(cells) > most / 2]
-    # A row of labels, or a title of several cells, may come right before the names.
-    for number in full[:2]:
-        if all(map(_NAME.fullmatch, filled[number])) and (number == full[0] or _are_labels(filled[full[0]])):
-            return number
-    if any(re.fullmatch(r"[\d\W]+", cell) for cell in filled[full[0]]) and not _NAME.match(filled[full[0]][0]):
+    # R and pandas leave the first cell of the header blank, above their row numbers.
+    full = [n for n, cells in enumerate(filled) if len(cells) > most / 2 or (most == len(head[n]) == 2 and head[n][1])]
+    first = filled[full[0]]
+    if not all(map(_NAME.fullmatch, first)):  # labels, or a title of several cells, may come before the names
+        for number in full[1:3]:
+            if all(map(_NAME.fullmatch, filled[number])) and _IDENTIFIERS & set(map(str.upper, filled[number])):
+                return number
+    if any(re.fullmatch(r"[-+.,:/\d]+", cell) for cell in first) and not _NAME.fullmatch(first[0]):
         raise ClinicError(f"row {full[0] + 1} holds values where the names of the variables belong. Add a header.")
     return full[0]
-
-
-def _are_labels(cells: list[str]) -> bool:
-    return sum(" " in cell for cell in cells) > len(cells) / 2
 
 
 def table_of(name: str, header: Sequence[str], columns: list[pl.Series], titled: bool) -> Table:

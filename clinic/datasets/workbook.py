@@ -35,7 +35,7 @@ def read_sheets(path: Path) -> list[Sheet]:
             sheets = []
             for about in book.sheets_metadata:
                 if about.typ == SheetTypeEnum.WorkSheet:
-                    sheet = book.get_sheet_by_name(about.name)
+                    sheet = book.get_sheet_by_name(about.name, load_merged_cells=True)
                     rows, hidden = sheet.to_python(skip_empty_area=False), about.visible != SheetVisibleEnum.Visible
                     sheets.append(Sheet(about.name, rows, sheet.merged_cell_ranges or [], hidden))
             return sheets

@@ -65,6 +65,8 @@ def _as_text(stored: pl.Series, own: Type | None) -> pl.Series:
 
 def _as_numbers(stored: pl.Series, own: Variable, type: Type | None) -> pl.Series:
     found = own.type
+    if stored.dtype == pl.Duration and type != "time":
+        raise ClinicError(f"{stored.name} holds a duration, and the spec says {type}. Give its days, or another count.")
     if found in ("text", None):
         stored, found = parse(stored.cast(pl.String), type or "float")
     if (stored.dtype.is_temporal() and found == type) or (stored.dtype.is_integer() and type not in TEMPORAL):
@@ -77,8 +79,6 @@ def _as_numbers(stored: pl.Series, own: Variable, type: Type | None) -> pl.Serie
         return keeping_missing(numbers, (numbers / DAY_SECONDS).round())
     if found in TEMPORAL and type in TEMPORAL and found != type:
         raise ClinicError(f"{stored.name} holds a {found}, and the spec says {type}. Convert it.")
-    if found in TEMPORAL and type not in TEMPORAL:
-        return numbers
     if type == "integer":
         refuse(stored, (numbers % 1).fill_nan(0) != 0, "the spec says integer. Round it, or correct the spec.")
     return numbers
