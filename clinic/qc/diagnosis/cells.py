@@ -49,6 +49,10 @@ class Cells:
         return not any(side.null_count() for side in self.values)
 
     @cached_property
+    def variety(self) -> int:
+        return self.values[0].n_unique()
+
+    @cached_property
     def is_text(self) -> bool:
         return all(side.dtype == pl.String for side in self.values)
 

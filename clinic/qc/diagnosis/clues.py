@@ -1,6 +1,7 @@
 """What can be known about a side's rows: their own variables, and their subject's records in ADSL and the SDTM."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import operator
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -22,32 +23,24 @@ class Clue(NamedTuple):
     home: str
     name: str
     test: Literal["", "partial", "missing", "absent", "=", "<", ">"] = ""
-    other: str = ""  # the variable that it is compared with
-
-    def qualified(self, name: str = "") -> str:
-        return f"{self.home}.{name or self.name}" if self.home else name or self.name
+    other: tuple[str, str] | tuple[()] = ()  # the home and name of the variable that it is compared with
 
     @property
-    def names(self) -> list[str]:
-        return [self.name, self.other] if self.other else [self.name]
+    def qualified(self) -> str:
+        return f"{self.home}.{self.name}" if self.home else self.name
 
     @property
-    def expression(self) -> pl.Expr:
-        value, other = pl.col(self.name), pl.col(self.other)
-        tests = {
-            "": value,
-            "partial": value.str.len_chars() < len("2020-01-31"),
-            "missing": value.is_null(),
-            "absent": pl.lit(False),
-            "=": value == other,
-            "<": value < other,
-            ">": value > other,
-        }
-        return tests[self.test].alias(self.label)
+    def variables(self) -> list["Clue"]:
+        return [Clue(self.home, self.name), *([Clue(*self.other)] if self.other else [])]
 
-    @property
-    def label(self) -> str:
-        return f"{self.qualified()}\t{self.test}{self.other}" if self.test else self.qualified()
+
+TESTS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "": lambda values: values,
+    "partial": lambda values: values.str.len_chars() < len("2020-01-31"),
+    "missing": pl.Series.is_null,
+    "absent": lambda values: pl.repeat(False, len(values), eager=True),  # true where the join finds nothing
+}
+COMPARISONS = {"=": operator.eq, "<": operator.lt, ">": operator.gt}
 
 
 class View:
@@ -110,27 +103,28 @@ class View:
         return not home or not self.related[home].frame(self.link(home)).is_duplicated().any()
 
     def _read(self, clues: Sequence[Clue], rows: Rows) -> list[pl.Series]:
+        needed = {one for clue in clues for one in (clue.variables if clue.other else [clue])}
         found: dict[Clue, pl.Series] = {}
-        for home, group in groupby(sorted(set(clues)), lambda clue: clue.home):
+        for home, group in groupby(sorted(needed), lambda clue: clue.home):
             wanted = list(group)
-            frame = self._joined(home, wanted, rows) if home else _evaluated(self.dataset, wanted, [], rows)
-            found |= {clue: frame[clue.label] for clue in wanted}
-        return [found[clue] for clue in clues]
+            columns = self._joined(home, wanted, rows) if home else _tested(self.dataset, wanted, rows)
+            found |= dict(zip(wanted, columns, strict=True))
+        return [COMPARISONS[c.test](*(found[one] for one in c.variables)) if c.other else found[c] for c in clues]
 
-    def _joined(self, home: str, clues: list[Clue], rows: Rows) -> pl.DataFrame:
-        keys = self.link(home)
-        records = _evaluated(self.related[home], clues, keys, ALL)
-        records = records.with_columns(joinable(records.select(keys)))
+    def _joined(self, home: str, clues: list[Clue], rows: Rows) -> list[pl.Series]:
+        source, keys = self.related[home], self.link(home)
+        columns = [column.alias(str(place)) for place, column in enumerate(_tested(source, clues, ALL))]
+        records = joinable(source.frame(keys)).hstack(columns)
         if not self.is_single(home):
             records = records.group_by(keys).agg(pl.all().any())
-        joined = self.keys_for(home, rows).join(records, on=keys, how="left", maintain_order="left")
-        return joined.with_columns(pl.col(clue.label).fill_null(True) for clue in clues if clue.test == "absent")
+        joined = self.keys_for(home, rows).join(records, on=keys, how="left", maintain_order="left").drop(keys)
+        found = zip(clues, joined, strict=True)
+        return [(column.is_null() if clue.test == "absent" else column).alias(clue.qualified) for clue, column in found]
 
 
-def _evaluated(dataset: Dataset, clues: list[Clue], keys: list[str], rows: Rows) -> pl.DataFrame:
-    frame = dataset.frame([*keys, *(name for clue in clues for name in clue.names)], rows)
-    derived = [clue.expression for clue in clues if clue.test or clue.home]
-    return frame.with_columns(derived).select(*keys, *(clue.label for clue in clues)) if derived else frame
+def _tested(dataset: Dataset, clues: list[Clue], rows: Rows) -> list[pl.Series]:
+    frame = dataset.frame([clue.name for clue in clues], rows)
+    return [TESTS[clue.test](frame[clue.name]) for clue in clues]
 
 
 def joinable(keys: pl.DataFrame) -> pl.DataFrame:

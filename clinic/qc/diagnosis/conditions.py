@@ -16,7 +16,7 @@ from clinic.qc.diagnosis.clues import SUBJECT, Clue, Codes, View
 from clinic.qc.diagnosis.terms import Term, terms_of
 from clinic.qc.text import counted
 
-CHANCE = {True: 0.05, False: 0.002}  # that any named clue, or any other, fits by luck
+CHANCE = {True: 0.02, False: 0.002}  # that any named clue, or any other, fits by luck
 WORDINESS = {"among": 1.5, "least": 1.5, "most": 1.5, "between": 2.5}
 VERIFIED = 3
 
@@ -36,6 +36,7 @@ class Condition(NamedTuple):
     rows: int
     meeting: int
     idle: int  # peers that meet it, but have no value that could differ
+    is_group: bool  # the rows are all of a named group, such as a parameter
 
     def coverage(self, peer: str) -> str:
         start = f"In {'this row' if self.rows == 1 else f'all {self.rows:,}'}, {self.text}, which"
@@ -67,7 +68,8 @@ class Search:
         self._subjects = len(self.rows) if subjects is None else subjects.n_unique()
         for first, is_named in self._ranked(sample)[:VERIFIED]:
             rest = sample[first.passes[self.view.codes([first.clue])[0][sample]]]
-            second = [(term, tier) for term, tier in self._ranked(rest, 0.9) if term.clue != first.clue][:1]
+            is_loose = len(rest) * self._scale > len(self.rows) / 4
+            second = [one for one in self._ranked(rest, 0.9) if one[0].clue != first.clue][:1] if is_loose else []
             if condition := self._verified([(first, is_named), *second]):
                 return condition
         return None
@@ -95,7 +97,9 @@ class Search:
             return False
         if term.clue == Clue("", self.variable or "") and (not is_range or term.form == "among" or counts.meeting):
             return False
-        return self._chance(term, counts) * len(self._tiers[is_named]) <= CHANCE[is_named]
+        tier = self._tiers[is_named]
+        tried = tier.index(term.clue) + 1 if is_named else len(tier)  # named clues come nearest first
+        return self._chance(term, counts) * tried <= CHANCE[is_named]
 
     def _chance(self, term: Term, counts: Counts) -> float:
         """That as many rows drawn at random would all meet the term. One subject's rows count as one draw."""
@@ -138,5 +142,6 @@ class Search:
             texts.append(term.text(found, self.view))
         if not texts:
             return None
-        counts_left = (int(np.count_nonzero(meeting & some)) for some in (live, ~live))
-        return Condition(" and ".join(texts), len(self.rows), *counts_left)
+        others, idle = (int(np.count_nonzero(meeting & some)) for some in (live, ~live))
+        is_group = not others and terms[0][0].form in ("equal", "among")
+        return Condition(" and ".join(texts), len(self.rows), others, idle, is_group)

@@ -22,9 +22,7 @@ MOST_VARIABLES = 8
 def evidence(scope: Scope, root: Discrepancy) -> Evidence:
     variable = root.finding.variable
     found = _words(scope.context, scope.name, variable) if variable else Evidence()
-    found.spec = (
-        scope.lineage.text(scope.name, variable) if variable else scope.lineage.row_method(scope.name)
-    ) or None
+    found.spec = scope.lineage.text(scope.name, variable) or None
     if root.finding.kind in ("values", "unmatched_rows"):
         found.tables = [*_pairs(scope, root), *_source_records(scope, root), *impact(scope, root)]
     return found
@@ -39,8 +37,10 @@ def _words(context: Context, dataset: str, variable: str) -> Evidence:
 
 def _pairs(scope: Scope, root: Discrepancy) -> Iterator[Table]:
     variable = root.finding.variable or ""
-    if root.finding.kind == "values" and root.finding.pattern in ("recode", "case_or_space", "truncation"):
-        cells = scope.cells(variable, root.cells)
+    if root.finding.kind != "values":
+        return
+    cells = scope.cells(variable, root.cells)
+    if cells.is_text or root.finding.pattern == "recode":
         rows: list[list[str | None]] = [[base, compare, f"{count:,}"] for base, compare, count in value_pairs(cells)]
         title = "Value pairs" + (f", the commonest {len(rows)}" if len(rows) < cells.pairs.height else "")
         width = 2 if scope.is_blinded(variable) else 3

@@ -39,7 +39,7 @@ def impact(scope: Scope, root: Discrepancy) -> Iterator[Table]:
     title = f"Impact on {'all' if is_whole else 'the differing'} rows: {what}"
     if len(groups) > MOST_GROUPS:
         title += f" (the first {MOST_GROUPS} of {len(groups):,} groups)"
-    columns = [*(clue.qualified() for clue in by), variable if root.finding.kind == "values" else "", *scope.sides]
+    columns = [*(clue.qualified for clue in by), variable if root.finding.kind == "values" else "", *scope.sides]
     shown: list[list[str | None]] = [[*g, *(side.get(g, "0") for side in sides)] for g in groups[:MOST_GROUPS]]
     yield Table(title=title, columns=columns, rows=shown)
 

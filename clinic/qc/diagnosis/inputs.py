@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from clinic.datasets.dataset import Positions
+from clinic.datasets.dataset import Dataset, Positions
 from clinic.qc.diagnosis.cells import Cells, Mask, Pattern
 from clinic.qc.diagnosis.clues import SUBJECT, Clue, joinable
 from clinic.qc.diagnosis.scope import Scope, rows_of
@@ -23,34 +23,31 @@ def foreign_rows(scope: Scope, side: int, rows: Positions) -> tuple[Mask, Patter
 
 
 def foreign_values(scope: Scope, cells: Cells) -> Pattern | None:
-    """One side has the values of an SDTM variable. The other's are nowhere in the source records."""
-    if not cells.complete:
-        return None
-    view, rows = scope.view(0), rows_of(cells.frame, 0)
-    sources = scope.lineage.inputs(scope.name, cells.variable) or [
-        (home, cells.variable) for home in ("DM", cells.variable[:2]) if scope.lineage.exists((home, cells.variable))
-    ]
-    for home, name in sources:
-        if home in scope.context.sdtm and view.link(home):
-            keys, records = view.keys_for(home, rows), scope.context.sdtm[home].frame([*view.link(home), name])
-            known = joinable(records).rename({name: "value"}) if name not in keys else keys.clear()
-            held = [_held(keys, values, known) for values in cells.values] if "value" in known else [0, 0]
-            if sorted(held) == [0, len(cells)]:
-                side = held.index(0)
-                if not _in_other_variable(scope, home, keys, cells.values[side]):
-                    return Pattern(
-                        "not_in_sdtm",
-                        f"{scope.sides[1 - side]}'s value is in {home}.{name} and {scope.sides[side]}'s is not, so the "
-                        f"sides had different inputs, unless {scope.sides[side]} changes the value",
-                    )
+    """One side copies an SDTM variable, and the other side's values are nowhere in the source records."""
+    view, lineage = scope.view(0), scope.lineage
+    copied = lineage.copy_of(scope.name, cells.variable)
+    sources = [copied] if copied else lineage.inputs(scope.name, cells.variable)
+    for home, name in sources if cells.complete else ():
+        if home not in scope.context.sdtm or not view.knows(Clue(home, name)) or name in view.link(home):
+            continue
+        if not copied and (name.endswith("DTC") or not cells.is_text):  # a number or a date is seldom a plain copy
+            continue
+        source, keys = scope.context.sdtm[home], view.keys_for(home, rows_of(cells.frame, 0))
+        held = [_held(source, name, keys, values) for values in cells.values]
+        if sorted(held) != [0, len(cells)]:
+            continue
+        side = held.index(0)
+        agreeing = view.keys_for(home, scope.sample[0][scope.agreeing(cells.variable)])
+        if _held(source, name, agreeing, cells.agreeing) < cells.agreeing.count():
+            continue
+        if all(_held(source, other, keys, cells.values[side]) < len(cells) for other in source.names):
+            stray, true = scope.sides[side], scope.sides[1 - side]
+            text = f"{true}'s value is in {home}.{name} and {stray}'s is not, so the sides had different inputs"
+            return Pattern("not_in_sdtm", f"{text}, unless {stray} changes what it copies")
     return None
 
 
-def _held(keys: pl.DataFrame, values: pl.Series, known: pl.DataFrame) -> int:
-    return keys.with_columns(value=as_text(values)).join(known, on=known.columns, how="semi").height
-
-
-def _in_other_variable(scope: Scope, home: str, keys: pl.DataFrame, values: pl.Series) -> bool:
-    records = joinable(scope.context.sdtm[home].frame())
-    others = (name for name in records.columns if name not in keys)
-    return any(_held(keys, values, records.select(*keys.columns, value=name)) == len(values) for name in others)
+def _held(source: Dataset, name: str, keys: pl.DataFrame, values: pl.Series) -> int:
+    """How many of the values are in the source's variable, on a record with the same keys."""
+    records = joinable(source.frame([*keys.columns, name])).select(*keys.columns, value=name)
+    return keys.with_columns(value=as_text(values)).join(records, on=records.columns, how="semi").height

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from functools import cache, cached_property
+from functools import cache
 
 from clinic.qc.context import Context
-from clinic.spec.lineage import Reference, references
-from clinic.spec.model import VariableSpec
+from clinic.spec.lineage import Lineage, Reference
+from clinic.spec.model import Spec
 
 CONVENTIONS = {
-    r"AVALC?": "DTYPE",
+    r"AVAL": "DTYPE LBSTRESN VSSTRESN EGSTRESN QSSTRESN",
+    r"AVALC": "DTYPE LBSTRESC VSSTRESC EGSTRESC QSSTRESC",
+    r"EVNTDESC|CNSDTDSC|SRC(DOM|VAR|SEQ)": "CNSR",
     r"CHG|R2BASE": "AVAL BASE",
     r"PCHG": "CHG AVAL BASE",
     r"BASE(C?)": r"AVAL\1 ABLFL",
@@ -26,6 +28,7 @@ CONVENTIONS = {
     r"BMIBL": "WEIGHTBL HEIGHTBL",
     r"TRTDURD?": "TRTSDT TRTEDT",
     r"ADURN": "ASTDT AENDT",
+    r"AVISITN?": "ADY",
     r"(\w*)DY": r"\1DT TRTSDT",
     r"(\w+DT)F": r"\1",
     r"(\w+DT)": r"\1M",
@@ -36,6 +39,7 @@ CONVENTIONS = {
     r"(\w+CA)(\d+)N": r"\1T\2",
     r"(\w+)N": r"\1",
 }
+EVENT = ("ADT", "CNSR", "EVNTDESC", "CNSDTDSC", "SRCDOM", "SRCVAR", "SRCSEQ")  # all come from one chosen record
 TREATMENT_COPY = re.compile(r"TRT([AP]N?)")
 ACROSS_ROWS = re.compile(r"BASEC?|BNRIND|BTOXGR|ABLFL|ANL\d\dFL|AOCC\w*FL|ASEQ")
 ACROSS_ROWS_TEXT = re.compile(
@@ -61,30 +65,26 @@ class _Columns(Mapping[str, Collection[str]]):
         return len(self._sdtm)
 
 
-class Lineage:
+class StudyLineage:
     def __init__(self, context: Context) -> None:
         self._context = context
-        self._columns = _Columns(context)
+        self._stated = Lineage(context.spec or Spec(datasets={}), _Columns(context))
+        self._references = cache(self._stated.references)
         self.inputs = cache(self._inputs)
-        self._stated = cache(self._references)
 
-    def spec_of(self, dataset: str, variable: str) -> VariableSpec | None:
-        return self._specs.get((dataset, variable))
-
-    def text(self, dataset: str, variable: str) -> str:
-        return spec.text if (spec := self.spec_of(dataset, variable)) else ""
-
-    def row_method(self, dataset: str) -> str:
-        """What the spec says about which rows the dataset has."""
-        spec = self._context.spec.datasets.get(dataset) if self._context.spec else None
-        return (spec.method or "") if spec else ""
+    def text(self, dataset: str, variable: str | None) -> str:
+        """What the spec says about a variable, or with none about which rows the dataset has."""
+        if variable:
+            return spec.text if (spec := self._stated.variable((dataset, variable))) else ""
+        return (rows.method or "") if (rows := self._stated.spec.datasets.get(dataset)) else ""
 
     def copy_of(self, dataset: str, variable: str) -> Reference | None:
-        spec = self.spec_of(dataset, variable)
-        if spec and spec.source and len(stated := self._stated(dataset, variable)) == 1:
+        spec = self._stated.variable((dataset, variable))
+        if spec and spec.source and len(stated := self._references((dataset, variable))) == 1:
             return stated[0]
         name = f"TRT01{match[1]}" if (match := TREATMENT_COPY.fullmatch(variable)) else variable
-        return ("ADSL", name) if dataset != "ADSL" and self.exists(("ADSL", name)) else None
+        homes = ("ADSL", variable[:2], "DM") if dataset != "ADSL" else ("DM",)
+        return next(((home, name) for home in homes if home != dataset and self.exists((home, name))), None)
 
     def spans_rows(self, dataset: str, variable: str) -> bool:
         """Whether a value depends on the subject's other rows."""
@@ -100,9 +100,7 @@ class Lineage:
 
     def row_inputs(self, dataset: str) -> list[Reference]:
         """The variables that decide which rows a dataset has: those that its method names, and its keys."""
-        words = re.findall(r"\b(?:([A-Z]\w+)\.)?([A-Z][A-Z0-9_]+)\b", self.row_method(dataset))
-        homes = [dataset, *(name for _, name in words if self._is_dataset(name)), *(home for home, _ in words if home)]
-        named = [(home, name) for owner, name in words for home in ([owner] if owner else [*homes, "ADSL"])]
+        named = self._stated.uses((dataset, ""), text) if (text := self.text(dataset, None)) else []
         keys = [(dataset, key) for key in self._context.comparisons[dataset].keys]
         return list(dict.fromkeys(filter(self.exists, named + keys)))
 
@@ -113,27 +111,19 @@ class Lineage:
         held = self._context.base.datasets.get(home) or self._context.sdtm.get(home)
         return held is not None and name in held
 
-    def _is_dataset(self, name: str) -> bool:
-        return name in self._context.comparisons or name in self._context.sdtm
-
-    @cached_property
-    def _specs(self) -> dict[Reference, VariableSpec]:
-        datasets = self._context.spec.datasets if self._context.spec else {}
-        return {(name, variable.name): variable for name, each in datasets.items() for variable in each.variables}
-
-    def _references(self, dataset: str, variable: str) -> list[Reference]:
-        if not (self._context.spec and self.spec_of(dataset, variable)):
-            return []
-        return references(self._context.spec, dataset, variable, self._columns)
+    def _said(self, reference: Reference) -> list[Reference]:
+        return self._references(reference) if self._stated.variable(reference) else []
 
     def _inputs(self, dataset: str, variable: str) -> list[Reference]:
         if dataset in self._context.sdtm and dataset not in self._context.comparisons:
             return []
-        copied = self.copy_of(dataset, variable)
-        found = [*self._stated(dataset, variable), *([copied] if copied else [])]
+        own, copied = (dataset, variable), self.copy_of(dataset, variable)
+        found = [*self._said(own), *([copied] if copied else [])]
         for rule, template in CONVENTIONS.items():
             if match := re.fullmatch(rule, variable):
-                customary = match.expand(template).split()
-                homes = [(dataset if self.exists((dataset, name)) else "ADSL", name) for name in customary]
-                found += [one for one in homes if (dataset, variable) not in self._stated(*one)]
-        return [one for one in dict.fromkeys(found) if self.exists(one) and one != (dataset, variable)]
+                names = match.expand(template).split()
+                customary = [(dataset if self.exists((dataset, name)) else "ADSL", name) for name in names]
+                found += [one for one in customary if own not in self._said(one)]
+        if variable in EVENT and self.exists((dataset, "CNSR")):
+            found += [one for name in EVENT for one in self._said((dataset, name)) if one[0] != dataset]
+        return [one for one in dict.fromkeys(found) if self.exists(one) and one != own]

@@ -63,7 +63,7 @@ def _numeric_parts(cells: Cells) -> Iterator[Mask]:
         commonest, lead = _commonest(measure)
         mask = fits(cells, commonest)
         # Among scattered differences one is always the commonest. It is a reason only if it stands well clear.
-        if cells.frame["base"].filter(pl.Series(mask)).n_unique() >= 3 and not mask.all():
+        if cells.only(mask).variety >= 3 and not mask.all():
             rest = cells.only(~mask)
             if (lead >= 5 and _stands_apart(cells, mask)) or (len(rest) >= 3 and _rule(rest)):
                 yield mask
@@ -159,7 +159,8 @@ def _recode(cells: Cells) -> Pattern | None:
     told = max(pairs.select(pl.col(f"^{side}.*$")).n_unique() for side in ("base", "compare")) == pairs.height
     known = cells.agreeing.drop_nulls()
     is_coded = len(known) >= 3 * known.n_unique() and known.n_unique() <= MOST_PAIRS and (cells.is_text or len(known))
-    if not told or not (len(cells) >= 3 * pairs.height or is_coded or (cells.is_text and pairs.height <= 3)):
+    repeats = len(cells) >= 3 * pairs.height and (cells.is_text or not any((n % 1 > 0).any() for n in cells.numbers))
+    if not told or not (repeats or is_coded or (cells.is_text and pairs.height <= 3)):
         return None
     (base, compare, _), *more = value_pairs(cells)
     first = f"{cells.sides[0]} has {base} where {cells.sides[1]} has {compare}"

@@ -43,8 +43,8 @@ def described(scope: Scope, one: Discrepancy) -> Discrepancy:
     cells = scope.cells(one.finding.variable or "", one.cells)
     named, others = _clues(scope, cells.variable)
     condition = None if _is_relabelled(cells) else _condition(scope, cells, named, others)
-    if condition and not condition.meeting and "=" in condition.text.split():
-        cells.share = 1  # a whole group differs
+    if condition and condition.is_group and cells.pairs.height > 2:
+        cells.share = 1
     pattern = pattern_of(cells)
     notes: list[Pattern | None] = [_look_alike(scope, cells, named + others)]
     if not notes[0] and (not pattern or pattern.name == "recode"):
@@ -69,14 +69,14 @@ def _is_relabelled(cells: Cells) -> bool:
 
 def _condition(scope: Scope, cells: Cells, named: list[Clue], others: list[Clue]) -> Condition | None:
     view, variable, rows = scope.view(0), cells.variable, rows_of(cells.frame, 0)
-    if not cells.agreeing.count():
+    if not cells.agreeing.count() or (cells.is_numeric and not cells.agreeing_numbers.any()):  # a factor spares 0
         return None
     differing = rows_of(scope.comparison.cells[variable], 0)
     places = view.places(rows)
 
     def agrees(clue: Clue) -> bool:
         """A variable that differs on these rows is as likely an effect as a cause."""
-        names = [name for name in clue.names if not clue.home and name in scope.comparison.cells]
+        names = [name for home, name, *_ in clue.variables if not home and name in scope.comparison.cells]
         return not any(scope.differs(name)[places].any() for name in names)
 
     numbers = re.findall(r"\d+(?:\.\d+)?", scope.lineage.text(scope.name, variable))
@@ -108,14 +108,17 @@ def _look_alike(scope: Scope, cells: Cells, clues: Iterable[Clue]) -> Pattern | 
         value = values[0]
         for clue in (clue for clue, column in zip(clues, view.pooled(clues), strict=True) if column[first[0]] == value):
             (here,), (there,) = view.look([clue], rows), view.look([clue], sample)
-            if not unequal(values, here).any() and not unequal(cells.agreeing, there).any():
+            if (
+                not unequal(values, here).any()
+                and not (unequal(cells.agreeing, there) & cells.agreeing.is_not_null()).any()
+            ):
                 found.append((side, clue))
                 break
     inputs = [scope.clue(*one) for one in scope.lineage.ancestors([(scope.name, cells.variable)])]
     if all(clue in inputs or clue.name == cells.variable for _, clue in found) and len(found) < 2:
         return None
     owners = [(side, clue, f"{scope.sides[0]}'s " * (side and not clue.home)) for side, clue in found]
-    said = [f"{scope.sides[side]} has the value of {owner}{clue.qualified()}" for side, clue, owner in owners]
+    said = [f"{scope.sides[side]} has the value of {owner}{clue.qualified}" for side, clue, owner in owners]
     return Pattern("other_variable", ", and ".join(said))
 
 

@@ -14,7 +14,7 @@ from clinic.datasets.dataset import Dataset, Positions
 from clinic.qc.context import Context
 from clinic.qc.diagnosis.cells import Cells, Mask
 from clinic.qc.diagnosis.clues import Clue, View, spread
-from clinic.qc.diagnosis.lineage import Lineage
+from clinic.qc.diagnosis.lineage import StudyLineage
 from clinic.qc.findings import Discrepancy
 from clinic.qc.grading import is_treatment
 
@@ -25,7 +25,7 @@ EXPOSURE = re.compile(r"E[XC](TRT|DOSE|DOSTXT|LOT)|CUMDOSE?|AVGDD|ETCD|ELEMENT")
 
 
 class Scope:
-    def __init__(self, name: str, context: Context, lineage: Lineage) -> None:
+    def __init__(self, name: str, context: Context, lineage: StudyLineage) -> None:
         self.name, self.context, self.lineage = name, context, lineage
         self.comparison = context.comparisons[name]
         self.sides = context.base.name, context.compare.name

@@ -37,7 +37,7 @@ def other_clues(scope: Scope, view: View, named: Sequence[Clue]) -> list[Clue]:
 
 
 def _allowed(scope: Scope, clues: list[Clue]) -> list[Clue]:
-    return [clue for clue in dict.fromkeys(clues) if not any(map(scope.is_blinded, clue.names))]
+    return [clue for clue in dict.fromkeys(clues) if not any(scope.is_blinded(one.name) for one in clue.variables)]
 
 
 def _type(view: View, clue: Clue) -> str | None:
@@ -57,7 +57,7 @@ def _comparisons(view: View, clues: list[Clue]) -> Iterator[Clue]:
     """Boundaries are where programs part: an event on the day of the first dose, a result at the upper limit."""
     measures = [clue for clue in dict.fromkeys(clues) if _type(view, clue) in ("date", "float")][:MOST_COMPARED]
     for a, b in combinations(measures, 2):
-        if a.home == b.home and _type(view, a) == _type(view, b):
+        if a.name != b.name and _type(view, a) == _type(view, b):
             first, second = view.pooled([a, b])
             if first.dtype == second.dtype or (first.dtype.is_numeric() and second.dtype.is_numeric()):
-                yield from (Clue(a.home, a.name, test, b.name) for test in ("=", "<", ">"))
+                yield from (Clue(a.home, a.name, test, (b.home, b.name)) for test in ("=", "<", ">"))

@@ -49,7 +49,7 @@ class Term:
             "most": f"<= {values[-1]}",
             "between": f"between {values[0]} and {values[-1]}",
         }
-        return f"{self.clue.qualified()} {wordings[self.form]}"
+        return f"{self.clue.qualified} {wordings[self.form]}"
 
 
 def _ends(found: pl.Series, form: Form) -> list[int]:
@@ -58,11 +58,11 @@ def _ends(found: pl.Series, form: Form) -> list[int]:
 
 def _test_text(clue: Clue, view: View) -> str:
     if clue.other:
-        return f"{clue.qualified()} {clue.test} {clue.qualified(clue.other)}"
+        return f"{clue.qualified} {clue.test} {clue.variables[1].qualified}"
     if clue.test == "absent":
         return f"the subject has no {clue.home} record"
     state = "a partial date" if clue.test == "partial" else "missing"
-    return f"{clue.qualified()} is {state}" + ("" if view.is_single(clue.home) else " in one of the subject's records")
+    return f"{clue.qualified} is {state}" + ("" if view.is_single(clue.home) else " in one of the subject's records")
 
 
 def terms_of(clue: Clue, column: pl.Series, codes: Codes, found: Codes) -> Iterator[Term]:

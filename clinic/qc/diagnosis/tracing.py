@@ -9,7 +9,7 @@ import polars as pl
 from clinic.qc.context import Context
 from clinic.qc.diagnosis.evidence import evidence
 from clinic.qc.diagnosis.knock_ons import Fold, folds
-from clinic.qc.diagnosis.lineage import Lineage
+from clinic.qc.diagnosis.lineage import StudyLineage
 from clinic.qc.diagnosis.patterns import pattern_of
 from clinic.qc.diagnosis.reach import Upstream
 from clinic.qc.diagnosis.roots import described, extent, reasons
@@ -39,7 +39,7 @@ def diagnose(found: list[Discrepancy], context: Context) -> list[Discrepancy]:
 
 class Tracer:
     def __init__(self, context: Context, found: list[Discrepancy]) -> None:
-        self.lineage = Lineage(context)
+        self.lineage = StudyLineage(context)
         self.scopes = {name: Scope(name, context, self.lineage) for name in context.comparisons}
         self.nodes: dict[Node, list[Discrepancy]] = {}
         self.parts: dict[Discrepancy, list[Discrepancy]] = {}

@@ -1,6 +1,5 @@
 """Rows that one side lacks: those that would match but for one key, and groups of the rest."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -140,15 +139,12 @@ def _whole_subjects(scope: Scope, side: int, rows: Positions) -> str | None:
 
 def _shared(scope: Scope, side: int, rows: Positions, key: str | None = None) -> Condition | None:
     view, lineage = scope.view(side), scope.lineage
-    flags = [(home, name) for name in POPULATIONS for home in (scope.name, "ADSL") if lineage.exists((home, name))]
     inputs = lineage.inputs(scope.name, key) if key else lineage.row_inputs(scope.name)
     named = named_clues(scope, view, [one for one in inputs if one[1] != SUBJECT])
-    named += [scope.clue(*flag) for flag in flags if flag[0] == scope.name and flag[1] in view.dataset]
+    named += [Clue("", name) for name in POPULATIONS if name in view.dataset]
     others = other_clues(scope, view, named)
     matched = scope.matched(side)
-    numbers = re.findall(r"\d+", lineage.text(scope.name, key) if key else lineage.row_method(scope.name))
     search = Search(view, rows, scope.sample[side], lambda: marked(view.dataset, [matched]), len(matched))
-    search.thresholds = frozenset(map(float, numbers))
     return search.best(
         *([clue for clue in dict.fromkeys(tier) if clue != Clue("", key or "")] for tier in (named, others))
     )
