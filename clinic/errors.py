@@ -12,7 +12,8 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     spellings = {name.upper(): name for name in known}
-    close = get_close_matches(word.upper(), spellings, n=1)
+    close = get_close_matches(word.upper(), spellings)
+    close.sort(key=lambda name: sorted(name) != sorted(word.upper()))  # swapped letters first: lable is label
     return f" Did you mean {spellings[close[0]]}?" if close else ""
 
 

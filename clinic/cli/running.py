@@ -89,15 +89,12 @@ def init(options: Namespace) -> None:
 def run(options: Namespace) -> int:
     """Run both implementers of a case, then compare, grade and report."""
     from clinic.records.case import load_case
-    from clinic.study.outputs import clear_outputs, write_outputs
     from clinic.study.run import run_case
 
     case = load_case(options.case)
     out = options.out or case.folder / "out"
-    clear_outputs(out)
     with progress() as report:
         done = run_case(case, options.dataset, fail_on=options.fail_on, out=out, progress=report)
-        write_outputs(done, out, case)
     advice = [f"\nReport: {out / 'report.html'}"]
     if done.result.exit_status == 1:
         advice.append(f"Fix the programs and run again, or decide: clinic review {shlex.quote(str(options.case))}")

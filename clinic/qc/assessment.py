@@ -80,8 +80,8 @@ def _listing(finding: Finding, cells: pl.DataFrame, context: Context) -> pl.Data
 
 
 def _keys(finding: Finding, context: Context) -> list[str]:
-    if comparison := context.comparisons.get(finding.dataset):
-        return comparison.keys
+    if finding.dataset in context.comparisons:
+        return context.comparisons[finding.dataset].keys
     described = context.spec.datasets.get(finding.dataset) if context.spec else None
     return described.keys if described else []
 
@@ -91,7 +91,7 @@ def _of_rows(finding: Finding, cells: pl.DataFrame, context: Context, keys: list
     text = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
     comparison = context.comparisons.get(finding.dataset)
     for side, work in (("base", context.base), ("compare", context.compare)):
-        dataset: Dataset | None = getattr(comparison, side) if comparison else work.datasets.get(finding.dataset)
+        dataset: Dataset | None = getattr(comparison, side, None) or work.datasets.get(finding.dataset)
         if dataset is None or f"{side}_row" not in cells.columns or (keys is None and "USUBJID" not in dataset):
             continue
         places = (cells[f"{side}_row"].is_not_null() & text.is_null()).arg_true()

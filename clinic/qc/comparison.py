@@ -51,7 +51,7 @@ class Comparison:
         return sum(bits) + 64 * bool(len(self.pairs.only_base)) + 128 * bool(len(self.pairs.only_compare))
 
     def __bool__(self) -> bool:
-        return self.equal  # or `assert compare_frames(...)` would always pass
+        raise TypeError("Ask for `.equal`.")  # or `assert compare_frames(...)` would always pass
 
     def table(self) -> "pd.DataFrame":
         """The variable-by-consistency table."""

@@ -78,7 +78,7 @@ def _label(finding: Finding, context: Context) -> str:
 
 def _is_code(finding: Finding, context: Context) -> bool:
     name = finding.variable or ""
-    comparison = context.comparisons.get(finding.dataset)
+    keys = context.comparisons[finding.dataset].keys if finding.dataset in context.comparisons else []
     described = context.spec.datasets.get(finding.dataset) if context.spec else None
     variable = described.variable(name) if described else None
-    return bool(CODE.fullmatch(name) or (comparison and name in comparison.keys) or (variable and variable.codelist))
+    return bool(CODE.fullmatch(name) or name in keys or (variable and variable.codelist))

@@ -14,14 +14,10 @@ from clinic.qc.findings import Finding
 from clinic.qc.summary import DatasetSummary, VariableSummary
 from clinic.qc.text import counted, percent, shown
 from clinic.records.result import Independence, Result
+from clinic.reports.wording import limits, side_line, since_last_run
 
 STYLES = {"pass": "green", "fail": "red", "untrusted": "magenta"}
 STYLES |= {"critical": "red", "major": "yellow", "minor": "cyan", "explainable": "green"}
-AUTHORSHIP = {
-    "blind_agent": "written blind by",
-    "declared": "independent on the word of",
-    "revised": "revised since it was sealed by",
-}
 MAX_ROOTS = 40
 MAX_EQUAL = 60  # variables that a single dataset's table lists though they agree
 
@@ -146,8 +142,7 @@ def _findings(findings: list[Finding]) -> Iterator[RenderableType]:
 def _independence(independence: Independence) -> Iterator[RenderableType]:
     yield _text(f"Independence: {independence.level}", "bold")
     for side in independence.sides:
-        ran = side.execution + f" ({side.sandbox})" * bool(side.sandbox)
-        yield _indented(f"{side.name}: {ran}; {AUTHORSHIP[side.authorship]} {side.author or 'its author'}")
+        yield _indented(side_line(side))
     for reason in independence.reasons:
         yield _indented(reason)
 
@@ -161,14 +156,10 @@ def _verdict(result: Result) -> Iterator[RenderableType]:
         yield _indented(f"{grades} ({percent(totals.explainable_share)} explainable)")
     else:
         yield line
-    changes = [f"{sum(f.change == change for f in result.findings)} {change}" for change in ("new", "changed")]
-    if result.fixed or any(finding.change for finding in result.findings):
-        yield _indented(f"Since the last run: {', '.join(changes)}, {len(result.fixed)} fixed.")
+    if changes := since_last_run(result):
+        yield _indented(changes)
     if result.failures:
         yield _indented(f"Not compared: {', '.join(dict.fromkeys(failure.dataset for failure in result.failures))}.")
-    if result.fail_on:
-        yield _indented(f"Findings below {result.fail_on} do not fail this run, on request.")
-    for sentence in (*result.excluded, *(f"{d.name}: {line}" for d in result.datasets for line in d.excluded)):
-        yield _indented(sentence)
+    yield from map(_indented, limits(result))
     if result.ledger_heads:
         yield _indented(f"Ledger head: {', '.join(head[:12] for head in result.ledger_heads)}", "dim")

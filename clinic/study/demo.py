@@ -28,7 +28,7 @@ def run_demo(folder: Path, progress: Progress) -> Result:
     if not ((folder / EXPLANATION).exists() and (folder / "case.yaml").exists()):
         _lay_out(folder)
     case = load_case(folder)
-    run = run_case(case, out=folder / "out", progress=progress)
+    run = run_case(case, progress=progress)
     example = read_yaml(folder / EXPLANATION)
     if not run.result.ledger_heads and any(finding.id == example["finding"] for finding in run.result.findings):
         explain(case, by="example-programmer", **example)

@@ -25,6 +25,7 @@ from clinic.review.changes import mark_changes
 from clinic.review.standing import apply_ledger
 from clinic.spec import Spec, read_spec
 from clinic.spec.lineage import in_order
+from clinic.study.outputs import clear_outputs, write_outputs
 from clinic.study.pilot import unpack_if_named
 from clinic.study.results import Progress, Uncompared, add_hashes, compare_one, picked, quiet, result_of
 
@@ -37,11 +38,12 @@ def run_case(
     out: Path | None = None,
     progress: Progress = quiet,
 ) -> Run:
-    """Keeps the result as the case's last. `out` is only hidden from the implementers; nothing is written there."""
-    unpack_if_named(case)
-    spec = read_spec(case.spec, case.spec_columns) if case.spec else None
-    names, excluded = picked(_datasets(case, spec), datasets)
+    """Keeps the result as the case's last, and writes the reports to `out` if that is given."""
     with one_at_a_time(case):
+        clear_outputs(out)
+        unpack_if_named(case)
+        spec = read_spec(case.spec, case.spec_columns) if case.spec else None
+        names, excluded = picked(_datasets(case, spec), datasets)
         hidden = [out.resolve()] if out else []
         base, compare = at_once(
             [partial(_derive, case, side, spec, names, hidden, progress) for side in case.implementers]
@@ -67,6 +69,8 @@ def run_case(
         decided = apply_ledger(case, run)
         result.ledger_heads = decided.result.ledger_heads
         keep(case, run)
+        if out:
+            write_outputs(decided, out, case)
         return decided
 
 

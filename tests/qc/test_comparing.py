@@ -299,4 +299,5 @@ def test_assert_frames_equal():
     assert_frames_equal(one(1), one(1.0), "ID")
     with pytest.raises(AssertionError, match=r"X +different +1 +1 +0%"):
         assert_frames_equal(one(1), one(2), "ID")
-    assert not compare_frames(one(1), one(2), "ID")
+    with pytest.raises(TypeError, match="equal"):
+        bool(compare_frames(one(1), one(2), "ID"))
