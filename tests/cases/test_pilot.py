@@ -39,7 +39,7 @@ def checkout(repository, tmp_path_factory):
 
 def run(case):
     done = subprocess.run([sys.executable, "-m", "clinic", "run", case, "--json"], capture_output=True, check=False)
-    assert done.returncode == 1, done.stderr
+    assert done.returncode == 1 and done.stdout, done.stderr.decode()  # a crash exits 1 too
     return json.loads(done.stdout)
 
 
