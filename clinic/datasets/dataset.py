@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from clinic.datasets.values import normalised, to_arrow, typed
+from clinic.datasets.values import normalised_frame, to_arrow, typed
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError, did_you_mean
 
@@ -107,7 +107,7 @@ class Dataset:
     def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pl.DataFrame:
         """Values to compute with: upper-case names, real dates, no trailing blanks, null for anything missing."""
         columns = self.series(self.names if names is None else dict.fromkeys(names), rows)
-        return pl.DataFrame([normalised(typed(column, self.variable(column.name).type)) for column in columns])
+        return normalised_frame(pl.DataFrame([typed(column, self.variable(column.name).type) for column in columns]))
 
     def to_polars(self) -> pl.DataFrame:
         """All rows, with the file's own names. Every kind of missing value is null."""

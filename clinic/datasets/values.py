@@ -4,6 +4,8 @@ A stored column is Arrow text, numbers or temporal values. A date, datetime or t
 as a float of days or seconds. A special missing value is a NaN that holds its letter, laid out as in R's haven.
 """
 
+from typing import TypeVar
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -15,6 +17,7 @@ SAS_EPOCH_DAYS = 3653
 DAY_SECONDS = 86_400
 SAS_EPOCH_SECONDS = SAS_EPOCH_DAYS * DAY_SECONDS
 TEMPORAL = ("date", "datetime", "time")
+Column = TypeVar("Column", pl.Series, pl.Expr)
 
 _TAGGED_NAN = np.uint64(0x7FF8_0000_0000_07A2)
 _CODES = {ord(spelling): f".{tag}" for tag in "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" for spelling in (tag, tag.lower())}
@@ -45,11 +48,18 @@ def special_missing(stored: pl.Series) -> pl.Series | None:
 
 def normalised(stored: pl.Series) -> pl.Series:
     """Drops trailing blanks, and makes blank text and NaN null."""
-    if stored.dtype in (pl.Categorical, pl.Enum):
-        stored = stored.cast(pl.String)
-    if stored.dtype == pl.String:
-        return stored.str.strip_chars_end(" ").replace("", None)
-    return stored.fill_nan(None) if stored.dtype.is_float() else stored
+    return _normalised(stored, stored.dtype)
+
+
+def normalised_frame(stored: pl.DataFrame) -> pl.DataFrame:
+    """All columns in one query: on a few rows, a query costs more than its work."""
+    return stored.with_columns(_normalised(pl.nth(place), dtype) for place, dtype in enumerate(stored.dtypes))
+
+
+def _normalised(stored: Column, dtype: pl.DataType) -> Column:
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        return stored.cast(pl.String).str.strip_chars_end(" ").replace("", None)
+    return stored.fill_nan(None) if dtype.is_float() else stored
 
 
 def typed(stored: pl.Series, type: Type | None) -> pl.Series:

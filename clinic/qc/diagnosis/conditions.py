@@ -85,9 +85,12 @@ class Search:
     def _candidates(self, sample: Positions) -> Iterator[tuple[Term, bool, Counts]]:
         for is_named, clues in self._tiers.items():
             for clue, column, codes in zip(clues, self.view.pooled(clues), self.view.codes(clues), strict=True):
-                peers = codes[sample]
-                for term in terms_of(clue, column, codes, codes[self._found]):
-                    meeting = np.count_nonzero(term.passes[peers]) * self._scale
+                found, peers = (np.bincount(codes[some], minlength=len(codes) + 1) for some in (self._found, sample))
+                alike = peers[found > 0].sum()  # no term can rule these out
+                if alike > len(sample) / 2 or (not is_named and alike * self._scale > len(self.rows) / 9):
+                    continue
+                for term in terms_of(clue, column, codes, found > 0):
+                    meeting = peers[term.passes].sum() * self._scale
                     yield term, is_named, Counts(len(self.rows), meeting, len(sample) * self._scale)
 
     def _is_telling(self, term: Term, is_named: bool, counts: Counts) -> bool:

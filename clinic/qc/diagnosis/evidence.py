@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from clinic.qc.context import Context
-from clinic.qc.diagnosis.clues import SUBJECT, joinable
+from clinic.qc.diagnosis.clues import SUBJECT, Clue, joinable
 from clinic.qc.diagnosis.impact import impact
 from clinic.qc.diagnosis.patterns import value_pairs
 from clinic.qc.diagnosis.program_lines import lines_that_set
@@ -66,7 +66,11 @@ def _source_records(scope: Scope, root: Discrepancy) -> Iterator[Table]:
         if home == scope.name:
             keys = [key for key in scope.comparison.keys if not scope.is_blinded(key)]
             if set(names) - {variable, *keys}:
-                frame = text_frame(view.dataset, [*keys, *names[:MOST_VARIABLES]], rows)
+                frame = joinable(
+                    pl.DataFrame(
+                        view.look([Clue("", name) for name in dict.fromkeys([*keys, *names[:MOST_VARIABLES]])], rows)
+                    )
+                )
                 yield _table(f"Example rows of {home} in {scope.sides[side]}", frame)
         else:
             source, link = view.related[home], view.link(home)

@@ -106,7 +106,7 @@ class StudyLineage:
 
     def exists(self, reference: Reference) -> bool:
         home, name = reference
-        if comparison := self._context.comparisons.get(home):
+        if (comparison := self._context.comparisons.get(home)) is not None:
             return name in comparison.base or name in comparison.compare
         held = self._context.base.datasets.get(home) or self._context.sdtm.get(home)
         return held is not None and name in held

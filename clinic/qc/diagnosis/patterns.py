@@ -1,6 +1,6 @@
 """Names how a variable differs. A pattern is claimed only if it holds for every cell."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import polars as pl
@@ -8,7 +8,6 @@ import polars as pl
 from clinic.qc.diagnosis import arithmetic
 from clinic.qc.diagnosis.cells import Cells, Mask, Numbers, Pattern
 from clinic.qc.diagnosis.wording import listed, literal
-from clinic.qc.equality import unequal
 from clinic.qc.text import counted
 
 MOST_PAIRS = 20
@@ -50,8 +49,7 @@ def _likely_parts(cells: Cells) -> Iterator[Mask]:
         if not ((cells.missing[0] | cells.missing[1]).all() and _recode(cells)):  # a flag that is set on other rows
             yield from (cells.missing[side] & ~cells.missing[1 - side] for side in (0, 1))
     elif cells.is_text:
-        base, compare = cells.values
-        yield (folded(base) == folded(compare)).to_numpy()
+        yield _alike(cells.frame)
         yield from (_is_start(cells, side) for side in (0, 1))
     elif cells.is_numeric:
         yield from _numeric_parts(cells)
@@ -96,37 +94,37 @@ def _missing_one_side(cells: Cells) -> Pattern | None:
 
 
 def _swapped(cells: Cells) -> Pattern | None:
-    base, compare = cells.values
-    if base.dtype != compare.dtype and not (base.dtype.is_numeric() and compare.dtype.is_numeric()):
-        return None
-    if (cells.missing[0] & cells.missing[1]).any() or unequal(base.sort(), compare.sort()).any():
+    base, compare = cells.values if cells.is_text else (pl.Series(side, nan_to_null=True) for side in cells.numbers)
+    if not base.sort().equals(compare.sort()) or base.eq_missing(compare).any():
         return None
     if (subjects := cells.subjects(cells.frame)) is None:
         return None
-    first, second = (
-        pl.DataFrame({"who": subjects, "value": side}).sort("who", "value")["value"] for side in cells.values
-    )
-    if unequal(first, second).any():
-        return None
-    return Pattern("swapped", "each subject has the same values on other rows; check the sort order and its ties")
+    first, second = (pl.DataFrame({"who": subjects, "value": side}).sort("who", "value") for side in (base, compare))
+    text = "each subject has the same values on other rows; check the sort order and its ties"
+    return Pattern("swapped", text) if first.equals(second) else None
 
 
-def folded(text: pl.Series) -> pl.Series:
+def _folded(text: pl.Expr) -> pl.Expr:
     """Without case, and with each run of blanks as one. A blank within a word or a number still counts."""
     squeezed = text.str.to_uppercase().str.replace_all(r"\s+", " ").str.strip_chars()
     return squeezed.str.replace_all(r" ?([^\w .-]) ?", "$1").str.replace_all(r"(\w) - (\w)", "$1-$2")
 
 
+def _alike(frame: pl.DataFrame, fold: Callable[[pl.Expr], pl.Expr] = _folded) -> Mask:
+    return frame.select(fold(pl.col("base")) == fold(pl.col("compare"))).to_series().to_numpy()
+
+
 def _case_or_space(cells: Cells) -> Pattern | None:
-    base, compare = cells.pairs["base"], cells.pairs["compare"]
-    if folded(base[:1]).item() != folded(compare[:1]).item() or (folded(base) != folded(compare)).any():
+    pairs = cells.pairs
+    if not _alike(pairs).all():
         return None
-    if (base.str.to_uppercase() == compare.str.to_uppercase()).all():
+    what = "letter case and spacing"
+    if _alike(pairs, lambda text: text.str.to_uppercase()).all():
         what = "letter case"
-    else:
-        same_case = (base.str.replace_all(r"\s", "") == compare.str.replace_all(r"\s", "")).all()
-        what = "spacing" if same_case else "letter case and spacing"
-    return Pattern("case_or_space", f"only in {what}, as {literal(base[0])} against {literal(compare[0])}")
+    elif _alike(pairs, lambda text: text.str.replace_all(r"\s", "")).all():
+        what = "spacing"
+    base, compare, _ = value_pairs(cells)[0]
+    return Pattern("case_or_space", f"only in {what}, as {base} against {compare}")
 
 
 def _is_start(cells: Cells, side: int) -> Mask:

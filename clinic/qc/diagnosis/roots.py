@@ -14,7 +14,6 @@ from clinic.qc.diagnosis.patterns import by_reason, no_pattern, pattern_of
 from clinic.qc.diagnosis.scope import Scope, marked, part_of, rows_of
 from clinic.qc.diagnosis.suspects import named_clues, other_clues
 from clinic.qc.diagnosis.wording import sentences
-from clinic.qc.equality import unequal
 from clinic.qc.findings import Discrepancy
 from clinic.qc.text import counted
 
@@ -108,10 +107,7 @@ def _look_alike(scope: Scope, cells: Cells, clues: Iterable[Clue]) -> Pattern | 
         value = values[0]
         for clue in (clue for clue, column in zip(clues, view.pooled(clues), strict=True) if column[first[0]] == value):
             (here,), (there,) = view.look([clue], rows), view.look([clue], sample)
-            if (
-                not unequal(values, here).any()
-                and not (unequal(cells.agreeing, there) & cells.agreeing.is_not_null()).any()
-            ):
+            if values.eq_missing(here).all() and (cells.agreeing == there).sum() == cells.agreeing.count():
                 found.append((side, clue))
                 break
     inputs = [scope.clue(*one) for one in scope.lineage.ancestors([(scope.name, cells.variable)])]

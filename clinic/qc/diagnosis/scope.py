@@ -19,8 +19,8 @@ from clinic.qc.findings import Discrepancy
 from clinic.qc.grading import is_treatment
 
 SIDES = ("base", "compare")
-SAMPLE = 2_000  # matched rows that stand for all, until a claim is verified
-POOLED_CELLS = 20_000
+SAMPLE = 1_500  # matched rows that stand for all, until a claim is verified
+POOLED = 10_000  # differing rows, shared among the findings
 EXPOSURE = re.compile(r"E[XC](TRT|DOSE|DOSTXT|LOT)|CUMDOSE?|AVGDD|ETCD|ELEMENT")  # these give the arm away
 
 
@@ -74,7 +74,7 @@ class Scope:
         comparison, pairs = self.comparison, self.comparison.pairs
         found = [rows_of(cells, side) for cells in comparison.cells.values()]
         found.append(pairs.only_compare if side else pairs.only_base)
-        most = min(max(POOLED_CELLS // len(found), 50), SAMPLE)
+        most = min(max(POOLED // len(found), 50), SAMPLE)
         dataset = comparison.compare if side else comparison.base
         pool = marked(dataset, [self.sample[side], *(spread(rows, most) for rows in found)])
         work = self.context.compare if side else self.context.base

@@ -65,12 +65,12 @@ def _test_text(clue: Clue, view: View) -> str:
     return f"{clue.qualified} is {state}" + ("" if view.is_single(clue.home) else " in one of the subject's records")
 
 
-def terms_of(clue: Clue, column: pl.Series, codes: Codes, found: Codes) -> Iterator[Term]:
-    """`codes` are the ranks of `column`, and `found` those of the rows to describe."""
-    low, high = found.min(), found.max()
+def terms_of(clue: Clue, column: pl.Series, codes: Codes, present: Mask) -> Iterator[Term]:
+    """`codes` are the ranks of `column`, and `present` marks those that the rows to describe have."""
+    low, high = np.flatnonzero(present)[[0, -1]]
     if low == 0 and high > 0:
         return
-    every = np.arange(codes.max() + 1)
+    every = np.arange(len(present))
     if clue.test:
         if low == high > 0 and column[int((codes == low).argmax())]:
             yield Term(clue, "true", 0, every == low)
@@ -83,7 +83,6 @@ def terms_of(clue: Clue, column: pl.Series, codes: Codes, found: Codes) -> Itera
         if low == high:
             yield Term(clue, "equal", int(not is_flag), every == low)
         elif column.dtype == pl.String:
-            present = np.bincount(found, minlength=len(every)) > 0
             if present.sum() <= MOST_LISTED:
                 yield Term(clue, "among", int(present.sum()), present)
         else:

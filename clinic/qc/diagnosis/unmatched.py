@@ -10,7 +10,7 @@ from clinic.qc.diagnosis.cells import Cells, Mask, Pattern
 from clinic.qc.diagnosis.clues import SUBJECT, Clue, joinable
 from clinic.qc.diagnosis.conditions import Condition, Search
 from clinic.qc.diagnosis.inputs import foreign_rows
-from clinic.qc.diagnosis.patterns import MOST_REASONS, folded, no_pattern, pattern_of
+from clinic.qc.diagnosis.patterns import MOST_REASONS, no_pattern, pattern_of
 from clinic.qc.diagnosis.scope import SIDES, Scope, marked, part_of, rows_of, side_of
 from clinic.qc.diagnosis.suspects import STRUCTURE, named_clues, other_clues
 from clinic.qc.diagnosis.wording import sentences
@@ -47,8 +47,8 @@ def _numbered(
     """Rows that share the other keys pair in the order of `key`, if each side has as many."""
     others = pl.DataFrame({name: column for name, column in hashes.items() if name != key})
     if is_identity:
-        bare = folded(joinable(frame.select(key))[key]).str.replace_all(r"[^\pL\d]", "")
-        others = pl.DataFrame([*others, bare.str.strip_chars_start("0")])
+        bare = pl.col(key).str.to_uppercase().str.replace_all(r"[^\pL\d]", "").str.strip_chars_start("0")
+        others = pl.DataFrame([*others, *joinable(frame.select(key)).select(bare)])
     name = SIDES[side]
     numbered = pl.DataFrame({f"{name}_row": rows, name: frame[key], "others": others.hash_rows()})
     numbered = numbered.sort("others", name, f"{name}_row").with_row_index("place")
