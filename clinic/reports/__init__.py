@@ -7,9 +7,22 @@ if TYPE_CHECKING:
     from clinic.records.case import Case
     from clinic.records.runs import Run
 
+LISTING = "cells.csv"
+
 
 def write_reports(run: "Run", folder: Path, case: "Case | None" = None) -> None:
+    """`run` has the case's ledger applied. result.json goes last, so that where it is, the others are of its run."""
     from clinic.files import write_whole
     from clinic.records.runs import result_json
+    from clinic.reports.adrg import write_adrg
+    from clinic.reports.page import report_page
+    from clinic.reports.tracker import write_listing, write_tracker
+    from clinic.review.ledger import open_ledger
 
+    (folder / "result.json").unlink(missing_ok=True)
+    write_whole(folder / "report.html", report_page(run))
+    write_listing(run, folder / LISTING)
+    if case:
+        write_adrg(open_ledger(case), run.result, folder / "adrg.md")
+    write_tracker(run, folder / "tracker.xlsx")
     write_whole(folder / "result.json", result_json(run.result))

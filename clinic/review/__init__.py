@@ -1,0 +1,1 @@
+"""The ledger, and what its decisions make of a run."""

@@ -1,5 +1,6 @@
 """Which decisions claim which cells of a run, and whether each claim still holds."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import polars as pl
@@ -34,26 +35,25 @@ class Claim:
 @dataclass
 class Claims:
     claims: list[Claim]
-    held: pl.DataFrame  # claim, subject, key, digest
     links: pl.DataFrame  # cell, finding, claim: the run's cells that each claim is about, changed or not
 
 
-def stake_claims(ledger: Ledger, decisions: dict[str, Decision], run: Run) -> Claims:
-    overridden = {earlier for decision in decisions.values() for earlier in decision.entry.overrides}
+def held_cells(ledger: Ledger, decisions: Collection[Decision]) -> tuple[list[Claim], pl.DataFrame]:
+    """The claims that the ledger alone makes, and their cells: claim, entry, scope, subject, key, digest."""
+    taken = [(earlier, cover) for one in decisions for earlier in one.entry.overrides for cover in one.entry.covers]
+    overridden = {earlier for earlier, _ in taken}
     claims = [
         Claim(decision, cover, cover.partial or decision.entry.id in overridden)
-        for decision in decisions.values()
+        for decision in decisions
         if decision.state not in ENDED
         for cover in decision.entry.covers
     ]
     held = _listed(ledger, [(claim.decision.entry.id, claim.cover) for claim in claims])
-    if overridden:
-        later = [decision.entry for decision in decisions.values()]
-        taken = _listed(
-            ledger, [(earlier, cover) for one in later for earlier in one.overrides for cover in one.covers]
-        )
-        held = held.join(taken, on=["entry", "scope", "key"], how="anti")
+    return claims, held.join(_listed(ledger, taken), on=["entry", "scope", "key"], how="anti")
 
+
+def stake_claims(ledger: Ledger, decisions: Collection[Decision], run: Run) -> Claims:
+    claims, held = held_cells(ledger, decisions)
     scopes = set(held["scope"].unique())
     findings = {finding.id: finding for finding in run.result.findings if scope(finding) in scopes}
     cells = with_digests(scoped_cells(run, list(findings.values()))).select("cell", "finding", "scope", "key", "digest")
@@ -72,10 +72,10 @@ def stake_claims(ledger: Ledger, decisions: dict[str, Decision], run: Run) -> Cl
             claims[position].lapse = "reopened", why
     for position in changed["claim"].unique():
         claims[position].lapse = "reopened", CHANGED
-    for position in same.filter(pl.col("cell").is_duplicated())["claim"].unique():
+    for position in held.filter(pl.len().over("scope", "digest") > 1)["claim"].unique():
         claims[position].lapse = "conflict", CONFLICT
     _follow_roots(claims)
-    return Claims(claims, held, links)
+    return Claims(claims, links)
 
 
 def _listed(ledger: Ledger, covers: list[tuple[str, Cover]]) -> pl.DataFrame:

@@ -130,7 +130,7 @@ def withdraw(case: Case, finding: str, *, by: str, reason: str | None = None, ru
     named = find_entry(standing.ledger, finding)
     signed = [signed.entry for signed in standing.run.result.signoffs if signed.entry is named]
     if not signed:
-        decision = find_decision(standing, finding, lambda decision: decision.state not in ENDED)
+        decision = find_decision(standing, finding)
         if decision.state in ENDED:
             raise ClinicError(f"The decision on {finding} has already been {decision.state}.")
         signed = [decision.entry]

@@ -9,6 +9,10 @@ from clinic.review.ledger import Ledger
 ENDED = ("rejected", "withdrawn", "replaced")
 
 
+def is_live(decision: Decision) -> bool:
+    return decision.state not in ENDED
+
+
 def same_name(one: str, other: str) -> bool:
     """`QC Lead`, `qc-lead` and `qclead` are one person."""
     return letters(one) == letters(other)

@@ -55,9 +55,6 @@ class Ledger:
     def folder(self) -> Path:
         return self.case.folder / "ledger"
 
-    def attachment_path(self, name: str) -> Path:
-        return self.folder / "cells" / f"{name}.jsonl"
-
     def require_sound(self) -> None:
         if self.problems:
             raise ClinicError(f"The ledger fails verification: {self.problems[0]} `clinic verify` lists all faults.")
@@ -65,7 +62,7 @@ class Ledger:
     def attach(self, content: bytes) -> str:
         name = hashlib.sha256(content).hexdigest()
         if name not in self.attachments:
-            write_whole(self.attachment_path(name), content)
+            write_whole(self.folder / "cells" / f"{name}.jsonl", content)
             self.attachments[name] = content
         return name
 
@@ -105,7 +102,7 @@ def open_ledger(case: Case) -> Ledger:
         name = wanted.pop()
         if name not in seen:
             seen.add(name)
-            if entry := _read_entry(ledger, name):
+            if entry := read_entry(ledger, name):
                 entries.append(entry)
                 wanted += [*entry.parents, *filter(None, [entry.about])]
     ledger.entries = {entry.id: entry for entry in sorted(entries, key=lambda entry: (entry.at, entry.id))}
@@ -129,7 +126,7 @@ def system_account() -> str:
         return f"uid {os.getuid()}"
 
 
-def _read_entry(ledger: Ledger, name: str) -> Entry | None:
+def read_entry(ledger: Ledger, name: str) -> Entry | None:
     if (content := _read_checked(ledger, "", name, ".json")) is None:
         return None
     try:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from clinic.errors import ClinicError, did_you_mean
 from clinic.qc.findings import Finding
 from clinic.records.decisions import Decision, Entry
+from clinic.review.history import is_live
 from clinic.review.ledger import Ledger
 from clinic.review.standing import Standing
 
@@ -30,7 +31,7 @@ def find_entry(ledger: Ledger, name: str) -> Entry | None:
     return entries[0] if entries else None
 
 
-def find_decision(standing: Standing, name: str, fits: Callable[[Decision], bool]) -> Decision:
+def find_decision(standing: Standing, name: str, fits: Callable[[Decision], bool] = is_live) -> Decision:
     """By its entry, by the finding that it holds for, or by the name that it was made under.
 
     Of several, one that `fits` the action is meant. One that does not fit is returned too, for the action to refuse.

@@ -1,6 +1,8 @@
 """The cells that a new decision is about: a finding's, or some of them, and those of its knock-ons."""
 
+import hashlib
 from collections import defaultdict
+from collections.abc import Iterable
 
 import polars as pl
 
@@ -25,6 +27,12 @@ def knock_ons(result: Result) -> dict[str, list[Finding]]:
     return effects
 
 
+def as_shown(findings: Iterable[Finding]) -> str:
+    """Changes when, within one run, decisions change what these findings cover or how they stand."""
+    seen = [(finding.id, finding.count, finding.status, finding.decision) for finding in findings]
+    return hashlib.sha256(repr(seen).encode()).hexdigest()[:16]
+
+
 def select(standing: Standing, root: Finding, where: str | None) -> list[tuple[Finding, pl.DataFrame]]:
     """The root comes first. A knock-on that has a decision of its own keeps it."""
     effects = [
@@ -36,7 +44,7 @@ def select(standing: Standing, root: Finding, where: str | None) -> list[tuple[F
     scopes = {scope(finding) for finding in (root, *effects)}
     alike = [finding for finding in standing.run.result.findings if scope(finding) in scopes]
     cells = with_digests(scoped_cells(standing.run, alike)).partition_by("finding", as_dict=True)
-    if where is None:
+    if not where:
         return [(finding, cells[finding.id,]) for finding in (root, *effects)]
 
     meets = _meeting(standing, root, cells[root.id,], where)

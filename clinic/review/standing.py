@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import polars as pl
 from msgspec.structs import replace
 
 from clinic.errors import ClinicError
-from clinic.qc.findings import Finding
+from clinic.qc.findings import CELLS, Finding
 from clinic.qc.summary import Example
 from clinic.records.case import Case
 from clinic.records.decisions import Decision
-from clinic.records.result import Failure, Result
+from clinic.records.result import FORMAT, Failure, Result
 from clinic.records.runs import Run, last_run
-from clinic.review.artifacts import dataset_hashes
+from clinic.review.artifacts import changed_files, dataset_hashes, recorded_files
 from clinic.review.cells import scope
 from clinic.review.claims import Claim, Claims, stake_claims
 from clinic.review.history import recorded_decisions
@@ -33,6 +34,14 @@ class Standing:
     origins: dict[str, Finding]  # for each finding, the one in `found` that it is, or is a part of
     holders: dict[str, Claim]  # for each finding, the claim that gives it its status
 
+    def check_files(self) -> list[str]:
+        """The paths of the run's files that have changed since. Sign-offs that rest on them lapse."""
+        result = self.run.result
+        changed = changed_files(self.ledger.case, recorded_files(result))
+        if changed and result.signoffs:
+            result.signoffs = signoffs(self.ledger, result, changed)
+        return changed
+
 
 def apply_ledger(case: Case, run: Run) -> Run:
     """Leaves `run` as it is. A ledger that fails verification decides nothing, and fails the run."""
@@ -49,10 +58,18 @@ def last_standing(case: Case, run_id: str | None = None) -> Standing:
     return stand(case, run)
 
 
+def recorded_standing(case: Case) -> Standing:
+    """For what can be told from the ledger alone: a fresh clone has no last run, and gets an empty one with no id."""
+    empty = Result(format=FORMAT, run="", created=datetime.now(UTC), study=case.study, datasets=[], findings=[])
+    standing = stand(case, last_run(case) or Run(empty, CELLS.to_frame()))
+    standing.ledger.require_sound()
+    return standing
+
+
 def stand(case: Case, found: Run) -> Standing:
     ledger = open_ledger(case)
     decisions = {} if ledger.problems else recorded_decisions(ledger)
-    claims = stake_claims(ledger, decisions, found)
+    claims = stake_claims(ledger, decisions.values(), found)
     result = replace(found.result, findings=[], decisions=list(decisions.values()), ledger_heads=ledger.heads)
     standing = Standing(ledger, found, Run(result, found.cells), decisions, claims, {}, {})
     for claim in claims.claims:
