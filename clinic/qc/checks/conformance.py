@@ -9,7 +9,7 @@ from clinic.spec.model import VariableSpec
 
 
 def variables(data: Checked) -> Breaches:
-    statuses = data.comparison.statuses if data.comparison else {}
+    statuses = data.comparison.statuses if data.comparison is not None else {}
     one_sided = {name for name, status in statuses.items() if status in ("only_base", "only_compare")}
     listed = dict.fromkeys(variable.name for variable in data.stated.variables)
     for name in listed:
