@@ -72,7 +72,7 @@ def jobs(folder, copies):
 
     def loaded(path):
         content = json.loads(path.read_bytes())
-        return pl.DataFrame(content["rows"], orient="row", infer_schema_length=None)
+        return pl.DataFrame(content["rows"], frame.schema, orient="row")
 
     def save_rds(path):
         clinic.write(dataset, folder / "for_r.xpt")
@@ -98,7 +98,7 @@ def jobs(folder, copies):
     yield reading("XPT", "xpt", "polars-readstat", readstat)
     yield reading("Parquet", "parquet", "Polars", pl.read_parquet)
     yield reading("Dataset-JSON", "json", "json and Polars", loaded)
-    yield reading("CSV", "csv", "Polars", lambda path: pl.read_csv(path, infer_schema_length=None))
+    yield reading("CSV", "csv", "Polars", lambda path: pl.read_csv(path, schema=frame.schema))
     yield reading("RDS", "rds", "R", in_r, save_rds)
     yield reading("xlsx, one copy", "xlsx", "pandas with calamine", excel, once.write_excel)
     yield writing("XPT", "xpt", "polars-readstat", lambda: polars_readstat.write_xpt(frame, f"{other}.xpt"))

@@ -63,7 +63,7 @@ class _Document(Metadata):
 def is_other_json(path: Path) -> bool:
     """True of whole, valid JSON that does not claim to be a dataset."""
     content = content_of(path)
-    if re.search(rb'"(datasetJSON\w+|itemGroupOID|clinicalData|columns)"', content):
+    if re.search(rb'"(datasetJSON\w+|itemGroupOID|clinicalData)"', content):
         return False
     try:
         msgspec.json.decode(content, type=msgspec.Raw)

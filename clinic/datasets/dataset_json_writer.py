@@ -10,7 +10,7 @@ import polars as pl
 
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.dataset_json import Column, Metadata
-from clinic.datasets.losses import as_text, columns_of, refuse
+from clinic.datasets.losses import columns_of, plain_numbers, refuse, spelled_out
 from clinic.datasets.values import TEMPORAL, special_missing
 from clinic.datasets.variable import Variable
 
@@ -76,12 +76,10 @@ def _cells(variable: Variable, stored: pl.Series) -> pl.Series:
     if (codes := special_missing(stored)) is not None:
         refuse(codes, codes.is_not_null(), "Dataset-JSON has no special missing values. Write XPT, Parquet or CSV.")
     if variable.type in TEMPORAL:
-        return as_text(variable, stored)
-    if not stored.dtype.is_float():
-        return stored
-    refuse(stored, stored.is_infinite(), "JSON has no infinity. Set it to missing, or write Parquet.")
-    numbers = stored.fill_nan(None)
-    return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
+        return spelled_out(variable, stored)
+    if stored.dtype.is_float():
+        refuse(stored, stored.is_infinite(), "JSON has no infinity. Set it to missing, or write Parquet.")
+    return plain_numbers(stored)
 
 
 def _column(dataset: Dataset, variable: Variable, cells: pl.Series) -> Column:

@@ -14,8 +14,10 @@ import pyarrow.csv
 
 from clinic.datasets.content import MAX_VARIABLES, encoding_of, within_limit
 from clinic.datasets.dataset import Dataset
-from clinic.datasets.losses import as_text, columns_of, refuse
+from clinic.datasets.losses import columns_of, plain_numbers, refuse, spelled_out
 from clinic.datasets.tables import HEAD_ROWS, Table, header_row, table_of
+from clinic.datasets.values import TEMPORAL, special_missing
+from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError
 
 _DELIMITERS = ",;\t|"
@@ -127,19 +129,29 @@ def _refuse_open_quote(content: bytes, last: pl.Series, delimiter: str) -> None:
 
 def write_csv(dataset: Dataset, path: Path) -> None:
     """UTF-8, with ISO 8601 dates. Text is quoted and otherwise left as it is."""
-    columns = []
-    for variable, column in columns_of(dataset):
-        if variable.type == "text":
-            refuse(column, column.str.contains("\0", literal=True), "CSV cannot hold a NUL. Remove it.")
-            columns.append(('"' + column.str.replace_all('"', '""', literal=True) + '"').alias(column.name))
-        else:
-            columns.append(as_text(variable, column))
-    frame = pl.DataFrame(columns)
-    blank = frame.select(pl.all_horizontal(pl.all().is_null() | pl.all().str.contains(r'^"\s*"$'))).to_series()
+    frame = pl.DataFrame([_cells(variable, column) for variable, column in columns_of(dataset)])
+    blank = pl.repeat(True, frame.height, eager=True)
+    for column in frame:
+        if blank.any():
+            blank &= column.cast(pl.String).str.contains(r'^"\s*"$').fill_null(True)
     if blank.any():
         raise ClinicError(
             f"row {blank.arg_true()[0] + 1:,} is all missing, and would be read as an empty line. Drop it."
         )
+    header = _quoted(pl.Series([variable.name for variable in dataset.variables]))
     with path.open("wb") as file:
-        file.write(",".join('"' + v.name.replace('"', '""') + '"' for v in dataset.variables).encode() + b"\n")
+        file.write(f"{','.join(header)}\n".encode())
         frame.write_csv(file, include_header=False, quote_style="never")
+
+
+def _cells(variable: Variable, column: pl.Series) -> pl.Series:
+    if variable.type == "text":
+        refuse(column, column.str.contains("\0", literal=True), "CSV cannot hold a NUL. Remove it.")
+        return _quoted(column).alias(column.name)
+    if variable.type in TEMPORAL or special_missing(column) is not None:
+        return spelled_out(variable, column)
+    return plain_numbers(column)
+
+
+def _quoted(text: pl.Series) -> pl.Series:
+    return '"' + text.str.replace_all('"', '""', literal=True) + '"'

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from clinic.datasets.content import Bytes, decoded, encoding_of, parsing
 from clinic.datasets.dataset import ALL, Rows
 from clinic.datasets.values import to_arrow
+from clinic.threads import in_threads
 
 BLANK = 32
 _BATCH_BYTES = 32 << 20
@@ -53,12 +54,16 @@ class FixedWidth(ABC):
         return encoding
 
     def read(self, columns: Sequence[int], rows: Rows) -> list[pa.Array | pa.ChunkedArray]:
-        parts: list[list[pa.Array]] = [[] for _ in columns]
         fields = [self.fields[column] for column in columns]
-        for batch in self._divided(rows, _BATCH_BYTES // max(sum(width for _, width in fields), 1)):
-            for column, part, cells in zip(columns, parts, self._cells(batch, fields), strict=True):
-                part.append(self._text(cells) if self.is_text[column] else to_arrow(self.numbers(cells)))
-        return [part[0] if len(part) == 1 else pa.chunked_array(part) for part in parts]
+
+        def decode(batch: Rows) -> list[pa.Array]:
+            return [
+                self._text(cells) if self.is_text[column] else to_arrow(self.numbers(cells))
+                for column, cells in zip(columns, self._cells(batch, fields), strict=True)
+            ]
+
+        parts = in_threads(decode, self._divided(rows, _BATCH_BYTES // max(sum(width for _, width in fields), 1)))
+        return parts[0] if len(parts) == 1 else [pa.chunked_array(chunks) for chunks in zip(*parts, strict=True)]
 
     def _divided(self, rows: Rows, size: int) -> list[Rows]:
         """At least one batch, so that no rows still give a column."""

@@ -24,6 +24,16 @@ def find_datasets(folder: AnyPath) -> dict[str, list[Path]]:
     return found
 
 
+def only_file(paths: list[Path]) -> Path:
+    """Of a dataset's files. Two may differ, so neither is preferred."""
+    first, *others = paths
+    if others:
+        raise ClinicError(
+            f"{first.parent}: both {first.name} and {others[0].name} hold {first.stem.upper()}. Keep one."
+        )
+    return first
+
+
 def _is_other(path: Path) -> bool:
     """Whether the file is a derivation log, a result or a spec, which share suffixes with datasets."""
     name = path.name.lower()
@@ -35,14 +45,16 @@ def _is_other(path: Path) -> bool:
         from clinic.datasets.dataset_json import is_other_json
 
         return is_other_json(path)
-    return name.endswith(".xlsx") and bool(re.search(r"spec(s|ifications?)?(\b|_|\d)|define|metadata|tracker", name))
+    return name.endswith(".xlsx") and bool(
+        re.search(r"(?<!rel)spec(s|ifications?)?(\b|_|\d)|define|metadata|tracker", name)
+    )
 
 
 class Folder(Mapping[str, Dataset]):
     """Each file's dataset, and each split domain as one. A file is opened when it is first asked for."""
 
     def __init__(self, folder: Path, encoding: str | None) -> None:
-        self._folder, self._encoding = folder, encoding
+        self._encoding = encoding
         self._files = find_datasets(folder)
         self._opened: dict[str, Dataset] = {}
 
@@ -50,7 +62,7 @@ class Folder(Mapping[str, Dataset]):
         name = name.upper()
         if name not in self._opened:
             if name in self._files:
-                self._opened[name] = self._read(name)
+                self._opened[name] = replace(read(only_file(self._files[name]), encoding=self._encoding), name=name)
             else:
                 self._opened[name] = stack(name, [self[part] for part in self._splits[name]])
         return self._opened[name]
@@ -63,12 +75,6 @@ class Folder(Mapping[str, Dataset]):
 
     def __len__(self) -> int:
         return len(self._files) + len(self._splits)
-
-    def _read(self, name: str) -> Dataset:
-        path, *others = self._files[name]
-        if others:
-            raise ClinicError(f"{self._folder}: both {path.name} and {others[0].name} hold {name}. Keep one.")
-        return replace(read(path, encoding=self._encoding), name=name)
 
     @cached_property
     def _splits(self) -> dict[str, list[str]]:

@@ -41,7 +41,7 @@ _WRITERS = {
     ".dsjc": "dataset_json_writer.write_dsjc",
     ".csv": "delimited.write_csv",
 }
-SUFFIXES = tuple(_READERS)
+SUFFIXES, WRITTEN_SUFFIXES = tuple(_READERS), tuple(_WRITERS)
 
 
 def _function(name: str) -> Callable[..., Any]:

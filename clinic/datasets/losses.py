@@ -1,19 +1,18 @@
 """What writers share: columns ready to write, and the refusal of whatever a format would change."""
 
-from collections.abc import Iterator
-
 import polars as pl
 
 from clinic.datasets.dataset import Dataset
 from clinic.datasets.values import TEMPORAL, normalised, sas_numbers, special_missing, typed
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError
+from clinic.threads import in_threads
 
 
-def columns_of(dataset: Dataset) -> Iterator[tuple[Variable, pl.Series]]:
+def columns_of(dataset: Dataset) -> list[tuple[Variable, pl.Series]]:
     """Each variable with its stored column, and text trimmed."""
-    for variable, column in zip(dataset.variables, dataset.series(dataset.names), strict=True):
-        yield variable, normalised(column) if variable.type == "text" else column
+    columns = zip(dataset.variables, dataset.series(dataset.names), strict=True)
+    return in_threads(lambda pair: (pair[0], normalised(pair[1]) if pair[0].type == "text" else pair[1]), columns)
 
 
 def refuse(column: pl.Series, where: pl.Series, why: str) -> None:
@@ -30,6 +29,14 @@ def meant(variable: Variable, column: pl.Series) -> pl.Series:
     column = column.fill_nan(None) if column.dtype.is_float() else column
     real = typed(column, variable.type)
     return real if real.dtype == column.dtype or (sas_numbers(real) == column).all() else column
+
+
+def plain_numbers(stored: pl.Series) -> pl.Series:
+    """Null for NaN, and integers where all floats are whole: 63 is not to be written as 63.0."""
+    if not stored.dtype.is_float():
+        return stored
+    numbers = stored.fill_nan(None)
+    return numbers.cast(pl.Int64) if ((numbers == numbers.floor()) & (numbers.abs() < 2**53)).all() else numbers
 
 
 def without_zone(column: pl.Series) -> pl.Series:
@@ -50,7 +57,7 @@ def refuse_longer(text: pl.Series, length: int, why: str) -> None:
         refuse(text, over, f"that is {len(value.encode())} bytes{wide}, and {why}")
 
 
-def as_text(variable: Variable, stored: pl.Series) -> pl.Series:
+def spelled_out(variable: Variable, stored: pl.Series) -> pl.Series:
     """Numbers with all their digits, dates and times in ISO 8601, and special missing values as `.A`."""
     column = meant(variable, stored.fill_nan(None) if stored.dtype.is_float() else stored)
     if column.dtype == pl.Duration:

@@ -6,6 +6,7 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
@@ -20,8 +21,10 @@ from clinic.datasets.losses import columns_of, meant
 from clinic.datasets.sas_formats import numeric_type, one_spelling
 from clinic.datasets.values import TEMPORAL, special_missing
 from clinic.datasets.variable import Type, Variable
+from clinic.threads import in_threads
 
 CACHE_BYTES = 768 << 20  # for all open files together
+_THREADED_ROWS = 100_000
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # pandas's row numbers
 
 
@@ -64,7 +67,9 @@ class ParquetSource:
         weakref.finalize(self, _cache.drop, self._locks)
 
     def read(self, columns: Sequence[int], rows: Rows) -> list[pa.Array | pa.ChunkedArray]:
-        return [pick(self._column(column), rows) for column in columns]
+        if self._metadata.num_rows < _THREADED_ROWS:
+            return [pick(self._column(column), rows) for column in columns]
+        return in_threads(lambda column: pick(self._column(column), rows), columns)
 
     def _column(self, column: int) -> pa.Array:
         with (lock := self._locks[column]):
@@ -87,12 +92,21 @@ class ParquetSource:
     def _reader(self) -> pq.ParquetReader:
         """One for each thread, since they cannot be shared."""
         if not hasattr(self._thread, "file"):
-            group = self._metadata.row_group(0) if self._metadata.num_row_groups else None
-            coded = [index for index in self._columns if group and group.column(index).has_dictionary_page]
             self._thread.file = pq.ParquetFile(
-                self._content, metadata=self._metadata, read_dictionary=coded, page_checksum_verification=True
+                self._content, metadata=self._metadata, read_dictionary=self._coded, page_checksum_verification=True
             )
         return self._thread.file.reader
+
+    @cached_property
+    def _coded(self) -> list[int]:
+        """The text columns that the file stores as a dictionary."""
+        schema = self._metadata.schema
+        texts = [index for index in self._columns if schema.column(index).physical_type == "BYTE_ARRAY"]
+        if not (texts and self._metadata.num_rows and (group := self._metadata.row_group(0)).num_rows):
+            return []
+        # Damaged metadata raises an error when a row is read, but ends the process when it is asked for directly.
+        next(pq.ParquetFile(self._content, metadata=self._metadata).reader.iter_batches(1, [0], texts, False), None)
+        return [index for index in texts if group.column(index).has_dictionary_page]
 
 
 def read_parquet(path: Path, encoding: str | None) -> Dataset:

@@ -12,7 +12,7 @@ from clinic.datasets.values import to_arrow
 from clinic.errors import ClinicError
 
 MAX_DEPTH = 50
-MAX_LENGTH = 200_000_000  # of a sequence that R stores as its two ends
+MAX_LENGTH = 100_000_000  # of a sequence that R stores as its two ends
 NA_INTEGER = -(2**31)
 LOGICAL, INTEGER, REAL, STRINGS, LIST = 10, 13, 14, 16, 19
 

@@ -1,10 +1,8 @@
 """Reading SAS datasets, without the rows that SAS has marked as deleted."""
 
 import mmap
-import os
 import tempfile
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -21,6 +19,7 @@ from clinic.datasets.sas_pages import Numbers, Pages
 from clinic.datasets.values import tagged_nan
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError
+from clinic.threads import batches, in_threads
 
 _DOS_PAGES = {41: 437, 42: 850, 43: 852, 44: 857, 45: 858, 46: 862, 47: 864, 48: 865, 49: 866, 50: 869, 51: 874}
 _DOS_PAGES |= {55: 720, 56: 737, 57: 775, 58: 860, 59: 863, 118: 950, 126: 936, 136: 932, 138: 932, 141: 949, 142: 949}
@@ -35,7 +34,7 @@ _ENCODINGS: dict[int, str | None] = {
     **{number: f"cp{page}" for number, page in _DOS_PAGES.items()},
 }
 _COMPRESSIONS = {"SASYZCRL": "run_length", "SASYZCR2": "ross"}
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 6 << 20
 _IN_MEMORY_BYTES = 64 << 20
 
 # A missing number is a NaN whose sixth byte, inverted, is a letter's code or its place in this list.
@@ -82,14 +81,12 @@ class Packed(Paged):
         return self._table[rows]
 
     def _expanded(self) -> Content:
-        step = max(_BATCH_BYTES // self.width, 1)
-        batches = [slice(first, first + step) for first in range(0, self.rows, step)]
+        parts = list(batches(self.rows, _BATCH_BYTES // self.width + 1))
         if self.rows * self.width <= _IN_MEMORY_BYTES:
-            return b"".join(map(self._batch, batches))
-        threads = min(os.cpu_count() or 1, 4)
-        with tempfile.TemporaryFile() as file, ThreadPoolExecutor(threads) as pool:
-            for first in range(0, len(batches), 4 * threads):
-                file.writelines(pool.map(self._batch, batches[first : first + 4 * threads]))
+            return b"".join(in_threads(self._batch, parts))
+        with tempfile.TemporaryFile() as file:
+            for some in batches(len(parts), _IN_MEMORY_BYTES // _BATCH_BYTES + 1):
+                file.writelines(in_threads(self._batch, parts[some]))
             file.flush()
             return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 

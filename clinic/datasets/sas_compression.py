@@ -7,6 +7,7 @@ command is a copy within one pool of bytes, which holds a long run of each byte,
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clinic.datasets.content import Bytes, Content, windows
 from clinic.datasets.sas_pages import Numbers, spread
@@ -35,12 +36,22 @@ _LENGTH = _LEAST + np.where(_SIZE - (_BYTE == _GIVEN) == 2, _PAIRS & 0xFFF, _PAI
 _ADVANCE = _SIZE + _LENGTH * (_BYTE == _COPY)
 _ORIGIN = np.select([_BYTE == _COPY, _BYTE == _GIVEN], [_SIZE, (_PAIRS & 255) * _RUN], _BYTE * _RUN)
 _COPIES = _BYTE == _COPY
+
+# Ross's commands likewise. A run of 0 to 16 plain bytes follows them in each table, as if it were one.
+_KIND, _LOW, _SECOND = _PAIRS >> 12, _PAIRS >> 8 & 15, _PAIRS & 255
+_PLAIN = np.arange(17)
+_BACK = np.append((_LOW + 16 * _SECOND + 3) * (_KIND > 1), 0 * _PLAIN)
+_ROSS_LENGTH = np.append(
+    np.select([_KIND == 0, _KIND == 1, _KIND == 2], [_LOW + 3, _LOW + 16 * _SECOND + 19, 16], _KIND), _PLAIN
+)
+_ROSS_ADVANCE = np.append(2 + np.isin(_KIND, (1, 2)), _PLAIN)
+_ROSS_BITS = np.append(np.ones_like(_PAIRS), _PLAIN)
 _LEADING_ZEROS = 16 - np.frexp(_PAIRS)[1].astype(np.int64)
 
 
 def run_length(pool: Bytes, state: Numbers) -> tuple[Numbers, Numbers]:
     position = state[_IN]
-    command = windows(pool, ">u2")[position].astype(np.intp)
+    command = _pair_at(pool, position)
     origin = _ORIGIN.take(command) + position * _COPIES.take(command)
     long_run = np.flatnonzero(command >> 12 == 4)
     origin[long_run] = pool[position[long_run] + 2].astype(np.intp) * _RUN
@@ -52,23 +63,33 @@ def ross(pool: Bytes, state: Numbers) -> tuple[Numbers, Numbers]:
     """Ross Data Compression: a control word has a bit for each of 16 items, clear for a plain byte."""
     position, control, bits = state[_IN], state[_CONTROL], state[_BITS]
     spent = np.flatnonzero(bits == 0)
-    control[spent], bits[spent] = windows(pool, ">u2")[position[spent]], 16
+    control[spent], bits[spent] = _pair_at(pool, position[spent]), 16
     position[spent] += 2
     plain = control < 0x8000
-    count = np.minimum(np.minimum(_LEADING_ZEROS.take(control), bits), state[_IN_END] - position).clip(0)
-    word = windows(pool, ">u4")[position].astype(np.intp)
-    kind, low, second, third = word >> 28, word >> 24 & 15, word >> 16 & 255, word >> 8 & 255
-    far = low + 16 * second + 3
-    length = np.where(kind > 2, kind, np.where(kind == 0, low + 3, np.where(kind == 1, far + 16, third + 16)))
-    origin = np.where(kind > 1, state[_OUT] - far, np.where(kind == 0, second, third) * _RUN)
-    if ((kind > 1) & ~plain & ((length > far) | (origin < state[_OUT_START]))).any():
+    count = np.minimum(np.minimum(_LEADING_ZEROS.take(control), bits), state[_IN_END] - position)
+    command = _choose(plain, count + len(_PAIRS), _pair_at(pool, position))
+    length, back, advance = _ROSS_LENGTH.take(command), _BACK.take(command), _ROSS_ADVANCE.take(command)
+    origin = _choose(plain, position, _choose(back > 0, state[_OUT] - back, (command & 255) * _RUN))
+    long = np.flatnonzero((advance == 3) & ~plain)
+    third, copies = pool[position[long] + 2].astype(np.intp), back[long] > 0
+    length[long], origin[long] = length[long] + third * copies, _choose(copies, origin[long], third * _RUN)
+    if ((back > 0) & ((length > back) | (origin < state[_OUT_START]))).any():
         raise ValueError("a compressed row refers to bytes that it does not have")
-    origin, length = np.where(plain, position, origin), np.where(plain, count, length)
-    position += np.where(plain, count, 2 + ((kind == 1) | (kind == 2)))
-    used = np.where(plain, count, 1)
-    control[:] = control << used & 0xFFFF
+    used = _ROSS_BITS.take(command)
+    position += advance
+    control <<= used
+    control &= 0xFFFF
     bits -= used
     return origin, length
+
+
+def _pair_at(pool: Bytes, positions: Numbers) -> Numbers:
+    return pool.take(positions).astype(np.intp) << 8 | pool[1:].take(positions)
+
+
+def _choose(which: NDArray[np.bool_], then: Numbers, otherwise: Numbers) -> Numbers:
+    """`np.where`, without a branch to mispredict."""
+    return otherwise + which * (then - otherwise)
 
 
 def expand(content: Content, starts: Numbers, sizes: Numbers, width: int, step: Step) -> Bytes:

@@ -10,6 +10,7 @@ from clinic.datasets.dataset import ArrowSource, Dataset
 from clinic.datasets.text_values import Unfit, apparent_type, decimal_mark, parse
 from clinic.datasets.variable import Type, Variable
 from clinic.errors import ClinicError
+from clinic.threads import in_threads
 
 HEAD_ROWS = 50  # the header is among these
 _NAME = re.compile(r"[^\W\d][\w.]*")
@@ -68,7 +69,9 @@ def with_types(table: Table, like: Sequence[Variable] = (), hints: Sequence[Vari
     stated, hinted = ({variable.name.upper(): variable.type for variable in one} for one in (like, hints))
     numeric = (column for column in table.columns if (hinted | stated).get(column.name.upper()) != "text")
     mark = decimal_mark(column.head(1000) for column in numeric) or table.mark
-    typed = [_typed(text, stated.get(text.name.upper()), hinted.get(text.name.upper()), mark) for text in table.columns]
+    typed = in_threads(
+        lambda text: _typed(text, stated.get(text.name.upper()), hinted.get(text.name.upper()), mark), table.columns
+    )
     others = [text for text, (_, type) in zip(table.columns, typed, strict=True) if type not in ("text", None)]
     from_r = any(text.has_nulls() for text in others) and not any((text == "").any() for text in others)
     variables, columns, notes = [], [], list(table.notes)
@@ -92,6 +95,6 @@ def _typed(
             if stated:
                 raise
     type = "text" if _TEXT_IN_CDISC.search(text.name.upper()) else apparent_type(text, mark)
-    if type is None and text.str.strip_chars().replace(["", "."], None).count():  # such as "None" and nothing else
+    if type is None and text.str.strip_chars().replace(["", "."], None).count():  # such as "N/A" and nothing else
         type = "float" if text.str.contains(r"^\.[A-Z_]$").any() else "text"
     return (text, type) if type is None or type == "text" else parse(text, type, mark)

@@ -14,7 +14,7 @@ from clinic.errors import ClinicError
 _TAGS = ascii_uppercase + "_"
 _SPECIAL = pl.Series(tagged_nan(np.frombuffer(_TAGS.encode(), np.uint8)))
 _CODES = [f".{tag}" for tag in _TAGS]
-_MISSING = ["", ".", "NA", "NaN", "nan", "NaT", "<NA>", "N/A", "n/a", "NULL", "null", "None"]
+_MISSING = ["", ".", "NA", "NaN", "nan", "NaT", "<NA>", "N/A", "n/a", "NULL", "null"]
 
 _GAP = "[ \u00a0\u202f'’]"
 _NUMBER = {
@@ -64,7 +64,7 @@ def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
 
 def apparent_type(text: pl.Series, mark: str | None) -> Type | None:
     """The type that all values have."""
-    if _apparent(present(text.head(100)), mark) == "text":
+    if _apparent(present(text.head(100)), mark) == "text":  # spares looking at all of a text column
         return "text"
     return _apparent(present(text), mark)
 
@@ -83,7 +83,8 @@ def _apparent(values: pl.Series, mark: str | None) -> Type | None:
 
 def parse(text: pl.Series, type: Type, mark: str | None = ".") -> tuple[pl.Series, Type]:
     """The values and their type, which is `type` unless dates have a time of day, or integers a fraction."""
-    values = present(text)
+    spellings = text.drop_nulls().unique(maintain_order=True)
+    values = present(spellings)
     if type in ("integer", "float"):
         parsed = _numbers(values, mark)
         type = type if (parsed == parsed.floor()).all() else "float"
@@ -99,14 +100,18 @@ def parse(text: pl.Series, type: Type, mark: str | None = ".") -> tuple[pl.Serie
     if parsed.has_nulls():
         kind = "number" if type in ("integer", "float") else type
         raise Unfit(f"{_cell(text, values.filter(parsed.is_null()))}, which is no {kind}. Correct it, or the type.")
-    trimmed = text.str.strip_chars()
     if type == "integer" and (parsed.abs() >= 2**53).any():
-        return _long_integers(trimmed, values), type
-    known, numbers = pl.concat([values, pl.Series(_CODES)]), pl.concat([parsed, _SPECIAL])
+        return _long_integers(text.str.strip_chars(), values), type
+    meanings = _looked_up(
+        spellings.str.strip_chars(), pl.concat([values, pl.Series(_CODES)]), pl.concat([parsed, _SPECIAL])
+    )
+    return _looked_up(text, spellings, meanings).alias(text.name), type
+
+
+def _looked_up(text: pl.Series, known: pl.Series, numbers: pl.Series) -> pl.Series:
+    """By position, which unlike a replacement keeps the letters of special missing values."""
     first = known.is_first_distinct()
-    return numbers.filter(first).gather(trimmed.cast(pl.Enum(known.filter(first)), strict=False).to_physical()).alias(
-        text.name
-    ), type
+    return numbers.filter(first).gather(text.cast(pl.Enum(known.filter(first)), strict=False).to_physical())
 
 
 def _cell(text: pl.Series, values: pl.Series) -> str:

@@ -14,6 +14,7 @@ from clinic.errors import ClinicError
 MAX_XML_BYTES = 4 << 30
 MAX_CELLS = 100_000_000  # of a sheet, from A1 to its last row and column
 
+_FAR_CELL = re.compile(rb"""r=["'](?:[A-Za-z]{3}|[A-Za-z]+\d{6})""")  # a sheet without one is within the limit
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Za-z]+)(\d+)["'][^>]*(?<!/)>""")
 
 
@@ -28,8 +29,9 @@ class Sheet:
 def read_sheets(path: Path) -> list[Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    with parsing(path, CalamineError, zipfile.BadZipFile, RuntimeError):
+    with parsing(path):
         check_kind(path, "a workbook")
+    with parsing(path, CalamineError, zipfile.BadZipFile, RuntimeError, OSError):  # a damaged zip seeks to nowhere
         _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheets = []
@@ -64,6 +66,8 @@ def _check_size(path: Path) -> None:
         size = sum(part.file_size for part in archive.infolist())
     if size > min(MAX_XML_BYTES, max(64 << 20, MAX_RATIO * path.stat().st_size)):
         raise ClinicError(f"expands past the limit of {MAX_XML_BYTES >> 30} GB, or {MAX_RATIO} times, for a workbook.")
+    if not any(_FAR_CELL.search(piece) for _, piece in sheet_xml(path)):
+        return
     extents: dict[str, tuple[int, int]] = {}
     for name, piece in sheet_xml(path):
         if cells := _FILLED_CELL.findall(piece):

@@ -13,12 +13,13 @@ from clinic.datasets.workbook import Sheet, read_sheets, sheet_xml
 from clinic.errors import ClinicError
 
 # The reader gives both of these as empty cells, which would pass for missing values.
-_ERROR = re.compile(rb"""\bt=["']e["']""")
+_ERROR = re.compile(rb"""t=["']e["'](?<=\st=...)""")
 _NOT_CALCULATED = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 
 
 def read_xlsx(path: Path, encoding: str | None) -> Table:
-    sheet = _the_sheet(read_sheets(path), path.stem)
+    sheets = [sheet for sheet in read_sheets(path) if sheet.rows]
+    sheet = _the_sheet(sheets, path.stem)
     _refuse_unknown_values(path)
     head = [[_text(cell) for cell in row] for row in sheet.rows[:HEAD_ROWS]]
     above = header_row(head)
@@ -27,19 +28,24 @@ def read_xlsx(path: Path, encoding: str | None) -> Table:
             f"cells are merged in row {merged[0] + 1}, so it is unclear which hold the value. Unmerge them."
         )
     cells = zip(*sheet.rows[above:], strict=True)
-    columns = [pl.Series([_text(cell) for cell in column[1:]], dtype=pl.String) for column in cells]
+    columns = [_column(column[1:]) for column in cells]
     table = table_of(path.stem.upper(), head[above], columns, any(map(any, head[:above])))
     table.mark = "."
+    table.notes += [f"Sheet {other.name} was left out." for other in sheets if other is not sheet]
     return table
 
 
 def _the_sheet(sheets: list[Sheet], stem: str) -> Sheet:
-    filled = [sheet for sheet in sheets if sheet.rows and not sheet.hidden]
-    named = [sheet for sheet in filled if sheet.name.strip().upper() == stem.upper()]
-    if len(named or filled) != 1:
-        found = ", ".join(sheet.name for sheet in filled)
-        raise ClinicError(f"has data on sheets {found}. Keep one, or name it {stem}." if filled else "holds no data.")
-    return (named or filled)[0]
+    """The one that is named like the file, or else the only table: a sheet of notes has a single column."""
+    visible = [sheet for sheet in sheets if not sheet.hidden]
+    named = [sheet for sheet in visible if sheet.name.strip().upper() == stem.upper()]
+    tables = [
+        sheet for sheet in visible if sum(sum(cell != "" for cell in row) > 1 for row in sheet.rows[:HEAD_ROWS]) > 1
+    ]
+    if len(chosen := named or tables or visible) != 1:
+        found = ", ".join(sheet.name for sheet in chosen)
+        raise ClinicError(f"has data on sheets {found}. Keep one, or name it {stem}." if chosen else "holds no data.")
+    return chosen[0]
 
 
 def _refuse_unknown_values(path: Path) -> None:
@@ -54,6 +60,11 @@ def _refuse_unknown_values(path: Path) -> None:
                 )
 
 
+def _column(cells: tuple[Any, ...]) -> pl.Series:
+    texts = {cell: _text(cell) for cell in set(cells)}
+    return pl.Series(list(map(texts.__getitem__, cells)), dtype=pl.String)
+
+
 def _text(cell: Any) -> str:
     if type(cell) is str:
         return cell
@@ -62,4 +73,4 @@ def _text(cell: Any) -> str:
     if isinstance(cell, timedelta):
         minutes, seconds = divmod(abs(cell.total_seconds()), 60)
         return f"{'-' * (cell.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    return str(cell).upper() if isinstance(cell, int) else cell.isoformat()
+    return str(int(cell)) if isinstance(cell, int) else cell.isoformat()  # TRUE is 1, as in other formats

@@ -17,6 +17,7 @@ from clinic.datasets.values import sas_numbers
 from clinic.datasets.variable import Variable
 from clinic.datasets.xpt import CARD, HEADER, MONTHS, NAMESTR
 from clinic.errors import ClinicError
+from clinic.threads import batches, in_threads
 
 SAS_NAME = re.compile(r"[A-Za-z_]\w{0,7}", re.ASCII)
 MAX_LABEL, MAX_TEXT, MAX_VARIABLES = 40, 200, 9999
@@ -36,9 +37,9 @@ def write_xpt(dataset: Dataset, path: Path) -> None:
     _refuse_blank_ending(columns, dataset.rows, width)
     with path.open("wb") as file:
         file.write(_headers(dataset, namestrs))
-        step = max(1, _BATCH_BYTES // width)
-        for first in range(0, dataset.rows, step):
-            file.write(_records(columns, slice(first, first + step)).data)
+        parts = list(batches(dataset.rows, _BATCH_BYTES // width + 1))
+        for some in batches(len(parts), 16):
+            file.writelines(in_threads(lambda rows: _records(columns, rows).data, parts[some]))
         file.write(b" " * (-file.tell() % CARD))
 
 
@@ -107,10 +108,10 @@ def _name(name: str) -> bytes:
     return name.encode().ljust(8)
 
 
-def _label(label: str | None, owner: str) -> bytes:
+def _label(label: str | None, owner: str, remedy: str = "Shorten it.") -> bytes:
     text = (label or "").encode()
     if len(text) > MAX_LABEL:
-        raise ClinicError(f"the label of {owner} is {len(text)} bytes, and XPT v5 holds {MAX_LABEL}. Shorten it.")
+        raise ClinicError(f"the label of {owner} is {len(text)} bytes, and XPT v5 holds {MAX_LABEL}. {remedy}")
     return text.ljust(MAX_LABEL)
 
 
@@ -135,7 +136,7 @@ def _headers(dataset: Dataset, namestrs: list[bytes]) -> bytes:
         header(b"MEMBER", b"000000000000000001600000000140"),
         header(b"DSCRPTR"),
         b"SAS     " + _name(dataset.name) + b"SASDATA " + origin,
-        stamp.ljust(32) + _label(dataset.label, dataset.name),
+        stamp.ljust(32) + _label(dataset.label, dataset.name, "Shorten it, as `clinic convert --label` can."),
         header(b"NAMESTR", b"%010d" % len(namestrs)),
         b"".join(namestrs),
         header(b"OBS"),

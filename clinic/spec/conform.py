@@ -8,7 +8,7 @@ import polars as pl
 from clinic.datasets.dataset import ArrowSource, Dataset
 from clinic.datasets.formats import AnyPath
 from clinic.datasets.frames import as_dataset
-from clinic.datasets.losses import as_text, keeping_missing, meant, refuse, refuse_longer
+from clinic.datasets.losses import keeping_missing, meant, refuse, refuse_longer, spelled_out
 from clinic.datasets.sas_formats import one_spelling
 from clinic.datasets.text_values import parse
 from clinic.datasets.values import DAY_SECONDS, TEMPORAL, normalised, sas_numbers, special_missing
@@ -42,7 +42,10 @@ def conform(frame: Any, spec: Spec | AnyPath, name: str) -> Dataset:
             raise ClinicError(f"{name}.{error}") from error
         columns.append(meant(variable, column).to_arrow())
     keys = [key for key in stated.keys if key in wanted]
-    return Dataset(name, variables, dataset.rows, ArrowSource(columns), stated.label or dataset.label, keys)
+    dropped = [variable for variable in dataset.names if variable not in wanted]
+    notes = dataset.notes + [f"Left out, as the spec does not list them: {', '.join(dropped)}."] * bool(dropped)
+    source, label = ArrowSource(columns), stated.label or dataset.label
+    return Dataset(name, variables, dataset.rows, source, label, keys, dataset.created, notes=notes)
 
 
 def _attributes(stated: VariableSpec, own: Variable) -> Variable:
@@ -60,7 +63,7 @@ def _attributes(stated: VariableSpec, own: Variable) -> Variable:
 def _as_text(stored: pl.Series, own: Type | None) -> pl.Series:
     if (codes := special_missing(stored)) is not None:
         refuse(codes, codes.is_not_null(), "text has no special missing values. Convert it yourself.")
-    return normalised(stored) if own == "text" else as_text(Variable(name=stored.name, type=own), stored)
+    return normalised(stored) if own == "text" else spelled_out(Variable(name=stored.name, type=own), stored)
 
 
 def _as_numbers(stored: pl.Series, own: Variable, type: Type | None) -> pl.Series:

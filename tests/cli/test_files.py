@@ -2,6 +2,7 @@ import json
 import math
 import subprocess
 import sys
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -81,6 +82,15 @@ def test_a_spec_is_inspected_and_converts_only_to_yaml(cli, study):
     assert (dataset["name"], dataset["keys"], dataset["variables"][1]["name"]) == ("ADSL", ["USUBJID"], "SITE")
     assert "Keys: USUBJID" in cli("inspect", study / "copy.yaml").out
     assert "only to YAML" in cli("convert", study / "spec.yaml", study / "spec.xpt").err
+
+
+def test_a_folder_converts_but_for_what_is_refused(cli, study):
+    clinic.write(replace(clinic.read(study / "adsl.csv"), label="L" * 41), study / "adae.parquet")
+    outcome = cli("convert", study, study / "xpt", "--to", "xpt")
+    assert (outcome.status, [path.name for path in (study / "xpt").iterdir()]) == (2, ["adsl.xpt"])
+    assert "--label" in outcome.err
+    assert cli("convert", study / "adae.parquet", study / "xpt/adae.xpt", "--label", "Events").status == 0
+    assert clinic.read(study / "xpt/adae.xpt").label == "Events"
 
 
 def test_convert_does_not_overwrite_its_input(cli, study):

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from clinic import ClinicError, compare_frames, read, write
 from clinic.datasets import Dataset, Variable
 from clinic.datasets.dataset import ArrowSource
+from clinic.datasets.formats import WRITTEN_SUFFIXES
 from clinic.datasets.values import tagged_nan
 
-WRITTEN = (".xpt", ".parquet", ".json", ".ndjson", ".dsjc", ".csv")
 SPECIAL = st.sampled_from(tagged_nan(np.frombuffer(b"AZ_", np.uint8)).tolist())
 TRICKY = st.sampled_from(
     ["NA", "007", ".", ".A", " a", "a ", "=1+1", '"', 'a,"b', "a\r\nb", "1,5", "\ufeff", "\t", "null"]
@@ -53,7 +53,7 @@ def datasets(draw):
 @given(datasets())
 def test_a_dataset_equals_itself_in_every_format_or_the_writer_refuses(tmp_path_factory, original):
     folder, copies = tmp_path_factory.getbasetemp(), [original]
-    for suffix in WRITTEN:
+    for suffix in WRITTEN_SUFFIXES:
         try:
             write(original, folder / f"adxx{suffix}")
         except ClinicError as error:
@@ -64,7 +64,7 @@ def test_a_dataset_equals_itself_in_every_format_or_the_writer_refuses(tmp_path_
             assert compare_frames(other, copies[-1], by_position=True).equal, suffix
 
 
-@pytest.mark.parametrize("suffix", WRITTEN)
+@pytest.mark.parametrize("suffix", WRITTEN_SUFFIXES)
 def test_no_writer_refuses_ordinary_data(tmp_path, suffix, cells, dataset):
     made = dataset(
         (Variable(name="A", type="text"), ["007", 'x "y",\nz', None, "NA"]),

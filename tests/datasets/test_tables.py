@@ -93,10 +93,18 @@ def test_what_is_ambiguous_or_broken_is_refused(csv, content, cause):
 
 
 @pytest.mark.parametrize(
-    "values", [["12345678901234567", "1"], ["12E3", "1"], ["+44", "1"], ["<5", "1"], ["None"], ["1,2,3"]]
+    "values", [["12345678901234567", "1"], ["12E3", "1"], ["+44", "1"], ["<5", "1"], ["None", "1"], ["N/A"], ["1,2,3"]]
 )
 def test_codes_stay_text(csv, values):
     assert read(csv("A\n" + "\n".join(f'"{value}"' for value in values))).frame()["A"].to_list() == values
+
+
+def test_a_header_is_not_mistaken_for_the_signature_of_another_format(csv):
+    assert read(csv("PARENT,X\n1,2\n")).rows == read(csv("PAR1,X\n1,2\n")).rows == 1
+
+
+def test_a_first_row_of_words_is_not_taken_for_the_header(csv):
+    assert read(csv("Subject ID,Reported Term\nA1,RASH\nA2,PAIN\n")).rows == 2
 
 
 def test_a_late_value_decides_the_type_too(csv):
@@ -151,7 +159,10 @@ def book(tmp_path):
 
 def test_a_sheet_gives_the_same_as_csv(book):
     rows = [["Listing 1"], [], list(EXPECTED), *zip(*EXPECTED.values(), strict=True), [], [" "]]
-    assert read(book(rows, lambda book, _: book.add_worksheet())).frame().to_dict(as_series=False) == EXPECTED
+    assert (
+        read(book(rows, lambda book, _: book.add_worksheet().write("A1", "Notes"))).frame().to_dict(as_series=False)
+        == EXPECTED
+    )
     row = (datetime(2020, 1, 1, 8, 30), time(8, 30), 1 / 3, 1e20)
     assert read(book([list("ABCD"), row])).frame().row(0) == row
 
