@@ -53,6 +53,19 @@ class ArrowSource:
 def pick(column: pa.Array | pa.ChunkedArray, rows: Rows) -> pa.Array | pa.ChunkedArray:
     if isinstance(rows, slice):
         return column[rows]
+    if not len(rows):
+        return column[:0]
+    chunks = getattr(column, "chunks", ())
+    if len(chunks) > 1 and len(rows) * 8 < len(column):  # taking from all chunks at once would first join them
+        starts = np.cumsum([0, *map(len, chunks)])
+        order = np.argsort(rows, kind="stable")
+        parts = np.split(rows[order], np.searchsorted(rows[order], starts[1:-1]))
+        taken = [_take(chunks[at], part - starts[at]) for at, part in enumerate(parts) if len(part)]
+        return _take(pa.chunked_array(taken), np.argsort(order))
+    return _take(column, rows)
+
+
+def _take(column: pa.Array | pa.ChunkedArray, rows: Positions) -> pa.Array | pa.ChunkedArray:
     if pa.types.is_string_view(getattr(column.type, "value_type", column.type)):  # Arrow cannot take from these
         return pl.Series(column).gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
     return column.take(to_arrow(rows))

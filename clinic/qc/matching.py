@@ -20,7 +20,7 @@ from clinic.qc.proving import NONE, as_rows, batches, in_threads
 
 Hashes = NDArray[np.uint64]
 BATCH_CELLS = 1 << 19
-MIN_BATCH = 1 << 13
+MIN_BATCH = 1 << 15
 MIXER = np.uint64(0x9E37_79B9_7F4A_7C15)
 
 
@@ -46,58 +46,75 @@ def by_keys(
 ) -> Pairs:
     """Among rows that share a key, those alike in all `others` pair first, then those nearly alike, then the rest."""
     left, right = _hashes(base, compare, rows, keys)
-    aligned = np.array_equal(left, right)
-    repeated = [_repeated(left)] * 2 if aligned else in_threads(_repeated, (left, right))
-    shared = np.union1d(*repeated)
-    if aligned and not len(shared):
+    if np.array_equal(left, right) and not len(_repeated(np.sort(left))):
         return Pairs(*rows, NONE, NONE, NONE, NONE)
-
+    a, b = in_threads(_Sorted.of, (left, right))
+    repeated = _repeated(a.hashes), _repeated(b.hashes)
+    partner = a.partners(b)
     duplicates: tuple[Positions, Positions] = NONE, NONE
-    if not len(shared):
-        partner = _partners(left, right)
-    else:
-        partner = np.full(len(left), -1)
+    if len(shared := np.concatenate(repeated)):
         duplicates = rows[0][_among(left, repeated[0])], rows[1][_among(right, repeated[1])]
-        a, b = _among(left, shared), _among(right, shared)
-        single, lone = np.flatnonzero(~a), np.flatnonzero(~b)
-        _pair(partner, single, lone, _partners(left[single], right[lone]))
-        waiting = np.flatnonzero(a), np.flatnonzero(b)
+        waiting = np.flatnonzero(_among(left, shared)), np.flatnonzero(_among(right, shared))
+        partner[waiting[0]] = -1
         for names, coarse in ((others, False), (others, True), ((), False)):
             x, y = _hashes(base, compare, (rows[0][waiting[0]], rows[1][waiting[1]]), names, coarse)
-            found = _partners(_numbered(x * MIXER + left[waiting[0]]), _numbered(y * MIXER + right[waiting[1]]))
-            _pair(partner, *waiting, found)
+            a, b = _numbered(x * MIXER + left[waiting[0]]), _numbered(y * MIXER + right[waiting[1]])
+            found = a.partners(b)
+            partner[waiting[0][found >= 0]] = waiting[1][found[found >= 0]]
             waiting = waiting[0][found < 0], np.delete(waiting[1], found[found >= 0])
     matched = partner >= 0
     taken = partner[matched]
     return Pairs(rows[0][matched], rows[1][taken], rows[0][~matched], np.delete(rows[1], taken), *duplicates)
 
 
-def _pair(partner: NDArray[np.int64], left: Positions, right: Positions, found: NDArray[np.int64]) -> None:
-    partner[left[found >= 0]] = right[found[found >= 0]]
+@dataclass
+class _Sorted:
+    hashes: Hashes
+    places: NDArray[np.int64]  # where each came from; ascending among equal hashes
+
+    @classmethod
+    def of(cls, hashes: Hashes) -> "_Sorted":
+        # A plain sort is several times faster than an argsort, so each hash carries its place in its lowest bits.
+        low = np.uint64((1 << len(hashes).bit_length()) - 1)
+        packed = hashes & ~low
+        packed |= np.arange(len(hashes), dtype=np.uint64)
+        packed.sort()
+        packed &= low
+        places = packed.view(np.int64)
+        ordered = hashes[places]
+        if (ordered[1:] < ordered[:-1]).any():  # the few that differ only in those bits
+            mended = np.argsort(ordered, kind="stable")
+            ordered, places = ordered[mended], places[mended]
+        return cls(ordered, places)
+
+    def partners(self, other: "_Sorted") -> NDArray[np.int64]:
+        """In the first order of these hashes, the place of each among the `other`, or -1."""
+        partner = np.full(len(self.hashes), -1)
+
+        def find(batch: slice) -> None:
+            wanted = self.hashes[batch]
+            first, last = np.searchsorted(other.hashes[:-1], wanted[[0, -1]])
+            found = first + np.searchsorted(other.hashes[first:last], wanted)
+            partner[self.places[batch]] = np.where(other.hashes[found] == wanted, other.places[found], -1)
+
+        in_threads(find, batches(len(self.hashes) if len(other.hashes) else 0, MIN_BATCH))
+        return partner
 
 
-def _partners(left: Hashes, right: Hashes) -> NDArray[np.int64]:
-    """For each of `left`, its place in `right` or -1. Neither repeats a hash."""
-    partner = np.full(len(left), -1)
-    a, b = (pl.DataFrame({"hash": side}).with_row_index(name) for side, name in ((left, "left"), (right, "right")))
-    joined = a.join(b, on="hash")
-    partner[joined["left"].to_numpy()] = joined["right"].to_numpy()
-    return partner
-
-
-def _repeated(hashes: Hashes) -> Hashes:
-    ordered = np.sort(hashes)
-    return pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).unique().to_numpy()
+def _repeated(ordered: Hashes) -> Hashes:
+    return ordered[1:][ordered[1:] == ordered[:-1]]
 
 
 def _among(hashes: Hashes, wanted: Hashes) -> NDArray[np.bool_]:
     return pl.Series(hashes).is_in(pl.Series(wanted).implode()).to_numpy()
 
 
-def _numbered(hashes: Hashes) -> Hashes:
+def _numbered(hashes: Hashes) -> _Sorted:
     """Tells equal hashes apart by how many came before."""
-    occurrence = pl.DataFrame({"hash": hashes}).select(pl.col("hash").cum_count().over("hash")).to_series()
-    return hashes * MIXER + occurrence.hash().to_numpy()
+    ordered = _Sorted.of(hashes)
+    before = np.empty(len(hashes), np.int64)
+    before[ordered.places] = np.arange(len(hashes)) - np.searchsorted(ordered.hashes, ordered.hashes)
+    return _Sorted.of(hashes * MIXER + pl.Series(before).hash().to_numpy())
 
 
 def _hashes(
@@ -132,24 +149,29 @@ def _hashes(
 
 
 def _identical_text(a: pa.Array | pa.ChunkedArray, b: pa.Array | pa.ChunkedArray) -> bool:
-    return type(a) is type(b) and a.type == b.type and a.type in (pa.string(), pa.large_string()) and a.equals(b)
+    text = pa.string(), pa.large_string(), pa.string_view()
+    return type(a) is type(b) and a.type == b.type and a.type in text and a.equals(b)
 
 
 def _hash(
     column: pa.Array | pa.ChunkedArray, own: Type | None, other: Type | None, zoned: bool, coarse: bool
 ) -> Hashes:
+    if "text" in (own, other):
+        return _text_hash(column)
     stored = pl.Series(column)
-    if zoned:
-        stored = stored.dt.convert_time_zone("UTC")
-    values = canonical(stored, own, other)
-    if values.dtype != pl.String:
-        floats = values.cast(pl.Float32 if coarse else pl.Float64)
-        hashes = floats.hash().to_numpy()
-        if values.dtype.is_integer() and not coarse and (floats.abs() >= 2**53).any():  # what the float has lost
-            hashes = hashes + (values.cast(pl.Int128) - floats.cast(pl.Int128)).fill_null(0).cast(
-                pl.Int64
-            ).to_numpy().view(np.uint64)
-    else:
-        hashes = values.hash().to_numpy()
+    values = canonical(stored.dt.convert_time_zone("UTC") if zoned else stored, own, other)
+    floats = values.cast(pl.Float32 if coarse else pl.Float64)
+    hashes = floats.hash().to_numpy()
+    if values.dtype.is_integer() and not coarse and (floats.abs() >= 2**53).any():
+        lost = values.cast(pl.Int128) - floats.cast(pl.Int128)
+        hashes = hashes + lost.fill_null(0).cast(pl.Int64).to_numpy().view(np.uint64)
     codes = special_missing(stored)
     return hashes if codes is None else hashes + codes.hash().to_numpy() * codes.is_not_null().to_numpy()
+
+
+def _text_hash(column: pa.Array | pa.ChunkedArray) -> Hashes:
+    if isinstance(column, pa.DictionaryArray) and len(column.dictionary) < len(column):
+        known = np.concatenate([_text_hash(column.dictionary), _text_hash(pa.nulls(1))])
+        return known[pl.Series(column.indices).cast(pl.Int64).fill_null(-1).to_numpy()]
+    text = pl.Series(column).cast(pl.String).fill_null("")
+    return (text.str.strip_chars_end(" ") if text.str.ends_with(" ").any() else text).hash().to_numpy()

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections import Counter
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clinic
+from clinic.datasets.dataset import pick
 from clinic.qc import cells, matching, proving
 
 VALUES = {
@@ -135,3 +137,16 @@ def test_a_collision_of_key_hashes_cannot_pass(monkeypatch):
         matching, "_hash", lambda column, *_: pl.repeat(1, len(column), dtype=pl.UInt64, eager=True).to_numpy()
     )
     assert not clinic.compare_frames(pl.DataFrame({"ID": ["a"]}), pl.DataFrame({"ID": ["b"]}), "ID").equal
+
+
+@given(st.lists(st.integers(0, 40), unique=True), st.lists(st.integers(0, 40), unique=True))
+def test_hashes_that_differ_only_in_their_lowest_bits_find_their_partners(left, right):
+    a, b = (matching._Sorted.of(np.array(side, np.uint64)) for side in (left, right))
+    assert a.partners(b).tolist() == [right.index(value) if value in right else -1 for value in left]
+
+
+@given(st.lists(st.integers(0, 99), max_size=20), st.sampled_from([pa.string(), pa.string_view(), pa.int64()]))
+def test_scattered_rows_come_from_the_right_chunks(rows, type):
+    values = pa.array(range(100)).cast(type if type == pa.int64() else pa.string()).cast(type)
+    column = pa.chunked_array([values[:30], values[30:30], values[30:31], values[31:]])
+    assert pick(column, np.array(rows, np.uint32)).to_pylist() == [values[row].as_py() for row in rows]
