@@ -41,7 +41,8 @@ def assess(
     """`others` were found outside the comparisons: missing datasets, stale files, messages in logs."""
     names = context.base.name, context.compare.name
     plain = [found for comparison in context.comparisons.values() for found in discrepancies(comparison, names)]
-    every = [*(diagnose(plain, context) if plain else []), *others, *(check_sides(context) if context.spec else [])]
+    diagnosed = diagnose(plain, context) if plain else []
+    every = [*diagnosed, *others, *check_sides(context, diagnosed)]
     _name(every)
     for found in every:
         finding = found.finding

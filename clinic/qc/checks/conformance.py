@@ -1,9 +1,13 @@
 """A dataset against its own spec: variables, types, codelists, keys and the attributes that its file carries."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from clinic.datasets import one_spelling
 from clinic.qc.checks.checked import Breach, Breaches, Checked, fact
+from clinic.qc.checks.conditions import truth
+from clinic.qc.checks.prose import protected
 from clinic.qc.equality import conflict
 from clinic.spec.model import VariableSpec
 
@@ -38,22 +42,28 @@ def types(data: Checked) -> Breaches:
 
 def codelists(data: Checked) -> Breaches:
     for stated in _present(data):
-        codelist = data.spec.codelists.get(stated.codelist or "")
-        if not codelist or any(rule.codelist for rule in stated.rules):
-            continue
-        values = data.column(stated.name)
-        if values.dtype in (pl.String, pl.Float64):
-            # A variable may hold the decodes of the list that its numeric twin holds the codes of.
-            terms = [*codelist, *codelist.values()] if isinstance(codelist, dict) else codelist
-            codes, allowed = (pl.Series(list(some)).cast(values.dtype, strict=False) for some in (codelist, terms))
-            outside = ~values.is_in(codes.implode())
-            outside = ~values.is_in(allowed.implode()) if outside.all() else outside
-            yield Breach("codelist", stated.name, outside, f"is not in the codelist {stated.codelist}")
+        lists = {rule.where: rule.codelist for rule in stated.rules if rule.codelist} or {"": stated.codelist or ""}
+        for where, name in lists.items():
+            codelist = data.lineage.spec.codelists.get(name)
+            if codelist and (values := data.column(stated.name)).dtype in (pl.String, pl.Float64):
+                outside = _outside(values, codelist)
+                # A variable may hold the decodes of the list that its numeric twin holds the codes of.
+                if outside.all() and isinstance(codelist, dict) and values.dtype == pl.String:
+                    outside = _outside(values, codelist.values())
+                outside &= truth(data, protected(where)) if where else True
+                yield Breach("codelist", stated.name, outside, f"is not in the codelist {name}")
+
+
+def _outside(values: pl.Series, terms: Iterable[str]) -> pl.Series:
+    codes = pl.Series(list(terms), dtype=pl.String).cast(values.dtype, strict=False)
+    if values.dtype == pl.Float64:  # XPT turns visit 1.2 into 1.2000000000000002
+        values, codes = values.round(9), codes.round(9)
+    return ~values.is_in(codes.implode())
 
 
 def keys(data: Checked) -> Breaches:
     stated = data.stated.keys
-    told = data.comparison and set(data.comparison.keys) == set(stated)
+    told = data.comparison is not None and set(data.comparison.keys) == set(stated)
     if stated and not told and data.among(*stated) == stated:
         yield Breach("keys", None, data.frame(stated).is_duplicated(), f"repeats its keys ({', '.join(stated)})")
 

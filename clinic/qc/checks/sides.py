@@ -1,34 +1,54 @@
 """Runs every check on every dataset of both sides, and turns what is broken into findings."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
+from typing import cast
 
 import polars as pl
 
-from clinic.qc.checks import conformance
+from clinic.datasets import Dataset
+from clinic.qc.checks import conformance, dates, formulas, identities, lookups, ranges, rules, selections, sources
 from clinic.qc.checks.checked import Breach, Checked
 from clinic.qc.context import Context
 from clinic.qc.findings import Discrepancy, Evidence, Finding, Table
 from clinic.qc.text import as_text, counted
+from clinic.spec.lineage import Lineage
 
 # A cell is reported under the first check that it fails.
-SPEC_CHECKS = (*conformance.CHECKS,)
-ADAM_CHECKS = ()
+SPEC_CHECKS = (*conformance.CHECKS, *sources.CHECKS, formulas.formulas, *rules.CHECKS, *lookups.CHECKS)
+ADAM_CHECKS = (*identities.CHECKS, *dates.CHECKS, *ranges.CHECKS, selections.selections, sources.traceability)
 COMMONEST = 5
 
 
-def check_sides(context: Context) -> list[Discrepancy]:
-    """Holds each compared dataset to its spec, its sources and ADaM's identities, whatever the other side holds."""
+def check_sides(context: Context, differences: Sequence[Discrepancy] = ()) -> list[Discrepancy]:
+    """Holds each compared dataset to its spec, its sources and ADaM's identities, whatever the other side holds.
+
+    A finding on cells that are all among the `differences` is their knock-on: it tells which side is wrong.
+    """
     if context.spec is None:
         return []
-    found: list[Discrepancy] = []
+    lineage, found = Lineage(context.spec), []
     for side, work in (("base", context.base), ("compare", context.compare)):
-        datasets = {name: getattr(comparison, side) for name, comparison in context.comparisons.items()}
-        for name, dataset in (datasets or work.datasets).items():
+        compared = {name: getattr(comparison, side) for name, comparison in context.comparisons.items()}
+        sources = ChainMap(work.datasets, cast("dict[str, Dataset]", context.sdtm))
+        for name, dataset in (compared or work.datasets).items():
             if name in context.spec.datasets:
-                data = Checked(name, dataset, context.spec, work, context)
-                found += [_discrepancy(breach, data, side, work.name) for breach in _breaches(data, side)]
+                data = Checked(name, dataset, lineage, sources)
+                data.comparison = context.comparisons.get(name)
+                for breach in _breaches(data, side):
+                    found.append(one := _discrepancy(breach, data, side, work.name))
+                    one.cause = _cause(one, differences, f"{side}_row")
     return found
+
+
+def _cause(check: Discrepancy, differences: Sequence[Discrepancy], row: str) -> Discrepancy | None:
+    about = ("values", check.finding.dataset, check.finding.variable)
+    for one in differences if row in check.cells.columns else ():
+        is_about = (one.finding.kind, one.finding.dataset, one.finding.variable) == about
+        if is_about and check.cells[row].is_in(one.cells[row].cast(pl.UInt32).implode()).all():
+            return one.cause or one
+    return None
 
 
 def _breaches(data: Checked, side: str) -> Iterator[Breach]:
@@ -46,15 +66,15 @@ def _breaches(data: Checked, side: str) -> Iterator[Breach]:
 
 
 def _compared_rows(data: Checked, side: str) -> pl.Series:
-    if not data.comparison or not data.comparison.options.where:
+    if data.comparison is None or not data.comparison.options.where:
         return data.everywhere(True)
     pairs = data.comparison.pairs
-    return data.everywhere(False).scatter(getattr(pairs, side), True).scatter(getattr(pairs, f"only_{side}"), True)
+    return data.at(pl.Series(getattr(pairs, side))) | data.at(pl.Series(getattr(pairs, f"only_{side}")))
 
 
 def _left_out(data: Checked, variable: str | None) -> bool:
     """Whether the user took the variable out of the comparison."""
-    if not variable or not data.comparison or variable in data.comparison.statuses:
+    if not variable or data.comparison is None or variable in data.comparison.statuses:
         return False
     options = data.comparison.options
     return bool(options.variables) or any(fnmatchcase(variable, name.upper()) for name in options.drop)
@@ -70,7 +90,7 @@ def _discrepancy(breach: Breach, data: Checked, side: str, implementer: str) -> 
         if variable:
             values = data.column(variable).filter(breach.wrong)
             cells = cells.with_columns(values.alias(side))
-            tables = [_commonest(values, None if breach.expected is None else breach.expected.filter(breach.wrong))]
+            tables = [_commonest(values, None if breach.beside is None else breach.beside.filter(breach.wrong))]
     finding = Finding(
         dataset=data.name,
         variable=variable,
@@ -78,14 +98,15 @@ def _discrepancy(breach: Breach, data: Checked, side: str, implementer: str) -> 
         kind="check",
         check=breach.check,
         count=cells.height,
+        pattern=breach.pattern,
         summary=f"{variable or data.name} of {implementer} {breach.problem}{extent}.",
         evidence=Evidence(spec=(data.says(variable) if variable else data.stated.method) or None, tables=tables),
     )
     return Discrepancy(finding, cells)
 
 
-def _commonest(found: pl.Series, expected: pl.Series | None) -> Table:
-    pairs = pl.DataFrame({"found": found} | ({} if expected is None else {"expected": expected}))
+def _commonest(found: pl.Series, beside: pl.Series | None) -> Table:
+    pairs = pl.DataFrame({"found": found} | ({} if beside is None else {beside.name: beside}))
     counts = pairs.group_by(pairs.columns).len("rows")
     top = counts.sort("rows", *pairs.columns, descending=[True] + [False] * pairs.width).head(COMMONEST)
     rows = pl.DataFrame([as_text(column) for column in top]).rows()
