@@ -7,7 +7,19 @@ import pytest
 
 import clinic
 
-ORDER = ["errors", "files", "documents", "datasets", "spec", "qc", "records", "execution", "agents", "review"]
+ORDER = [
+    "errors",
+    "files",
+    "threads",
+    "documents",
+    "datasets",
+    "spec",
+    "qc",
+    "records",
+    "execution",
+    "agents",
+    "review",
+]
 ORDER += ["reports", "study", "web", "cli"]
 
 

@@ -10,7 +10,8 @@ from clinic.datasets.values import TEMPORAL, normalised, special_missing, typed
 from clinic.qc.equality import canonical, unequal
 from clinic.qc.matching import Pairs
 from clinic.qc.options import Tolerance
-from clinic.qc.proving import RecordProver, Selection, batches, in_threads, unproved_in_columns
+from clinic.qc.proving import RecordProver, Selection, unproved_in_columns
+from clinic.threads import batches, in_threads
 
 COLUMN_BATCH = 1 << 20
 RECORD_BATCH = 1 << 17

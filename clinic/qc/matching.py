@@ -16,7 +16,8 @@ from clinic.datasets.dataset import Dataset, Positions
 from clinic.datasets.values import special_missing
 from clinic.datasets.variable import Type
 from clinic.qc.equality import canonical
-from clinic.qc.proving import NONE, as_rows, batches, in_threads
+from clinic.qc.proving import NONE, as_rows
+from clinic.threads import batches, in_threads
 
 Hashes = NDArray[np.uint64]
 BATCH_CELLS = 1 << 19

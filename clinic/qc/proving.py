@@ -1,39 +1,19 @@
 """Fast paths. They prove cells equal from their bytes, and leave every other cell to `equality`."""
 
-import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from clinic.datasets.dataset import Dataset, Positions, RecordSource, Rows
+from clinic.threads import batches
 
-T = TypeVar("T")
-R = TypeVar("R")
 BLOCK_BYTES = 2 << 20  # of records at a time: they stay in the processor's cache
 MIN_RUN = 1000  # below this average length, gathering rows beats slicing runs of them
-THREADS = min(os.cpu_count() or 1, 4)  # each holds a batch of columns in memory
 NONE = np.empty(0, np.uint32)
-
-
-def in_threads(function: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    items = list(items)
-    if len(items) < 2:
-        return [function(item) for item in items]
-    pool = ThreadPoolExecutor(THREADS)
-    try:
-        return list(pool.map(function, items))
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def batches(count: int, size: int) -> Iterator[slice]:
-    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 @dataclass

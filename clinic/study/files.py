@@ -13,10 +13,10 @@ from clinic.qc.assessment import Assessment, assess
 from clinic.qc.context import Context, Work
 from clinic.qc.keys import suggest_keys
 from clinic.qc.options import Options
-from clinic.qc.proving import in_threads
 from clinic.records.result import Failure, Result
 from clinic.spec import Spec, read_spec
 from clinic.study.results import Progress, Uncompared, compare_one, picked, quiet, result_of
+from clinic.threads import in_threads
 
 SMALL_BYTES = 20 << 20  # such datasets are compared side by side; a larger one has all cores to itself
 

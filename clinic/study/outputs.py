@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def clear_outputs(folder: Path | None) -> None:
     """A run that ends early must not leave the last one's verdict looking like its own."""
     if folder and (folder / "result.json").exists():
-        for name in ("report.html", "tracker.xlsx", "junit.xml", "listing.txt", "result.json"):
+        for name in ("report.html", "tracker.xlsx", "junit.xml", "listing.txt", "cells.csv", "adrg.md", "result.json"):
             (folder / name).unlink(missing_ok=True)
 
 

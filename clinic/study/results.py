@@ -19,9 +19,9 @@ from clinic.qc.context import Context
 from clinic.qc.discrepancies import missing_dataset
 from clinic.qc.findings import Discrepancy
 from clinic.qc.options import Options
-from clinic.qc.proving import in_threads
 from clinic.qc.summary import FileRecord
 from clinic.records.result import FORMAT, Failure, Result
+from clinic.threads import in_threads
 
 Progress = Callable[[str], None]
 
