@@ -84,7 +84,7 @@ def _convert_folder(options: Namespace) -> int:
     status = 0
     for name, paths in found.items():
         try:
-            _convert_dataset(only_file(paths), options.target / f"{name.lower()}{suffix}", options)
+            _convert_dataset(only_file(name, paths), options.target / f"{name.lower()}{suffix}", options)
         except ClinicError as error:
             print(f"clinic: {shown(str(error))}", file=sys.stderr)
             status = 2

@@ -1,7 +1,7 @@
 """The datasets in a folder."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -24,14 +24,12 @@ def find_datasets(folder: AnyPath) -> dict[str, list[Path]]:
     return found
 
 
-def only_file(paths: list[Path]) -> Path:
-    """Of a dataset's files. Two may differ, so neither is preferred."""
-    first, *others = paths
-    if others:
-        raise ClinicError(
-            f"{first.parent}: both {first.name} and {others[0].name} hold {first.stem.upper()}. Keep one."
-        )
-    return first
+def only_file(name: str, paths: Sequence[Path]) -> Path:
+    """Neither a newer time nor a format says which of two files is meant, and the wrong one could pass."""
+    if len(paths) > 1:
+        listed = " and ".join(path.name for path in paths)
+        raise ClinicError(f"{paths[0].parent}: {listed} could each be {name}. Keep one of them in the folder.")
+    return paths[0]
 
 
 def _is_other(path: Path) -> bool:
@@ -62,7 +60,9 @@ class Folder(Mapping[str, Dataset]):
         name = name.upper()
         if name not in self._opened:
             if name in self._files:
-                self._opened[name] = replace(read(only_file(self._files[name]), encoding=self._encoding), name=name)
+                self._opened[name] = replace(
+                    read(only_file(name, self._files[name]), encoding=self._encoding), name=name
+                )
             else:
                 self._opened[name] = stack(name, [self[part] for part in self._splits[name]])
         return self._opened[name]

@@ -105,8 +105,8 @@ class Unserializer:
         form = str(about.value[0][1].value)
         if form in ("compact_intseq", "compact_realseq"):
             count, first, step = state.value
-            if not 0 <= count <= MAX_LENGTH:
-                raise ClinicError(f"holds a sequence past the limit of {MAX_LENGTH:,} values.")
+            if not (0 <= count <= MAX_LENGTH and abs(first) < 2**31 - count and abs(step) == 1):
+                raise ClinicError(f"holds a sequence past the limit of {MAX_LENGTH:,} values, or a damaged one.")
             found = RObject(REAL, first + step * np.arange(int(count), dtype=np.float64))
             found = RObject(INTEGER, found.value.astype(np.int32)) if form == "compact_intseq" else found
         elif form.startswith("wrap_"):

@@ -25,7 +25,7 @@ def test_only_datasets_are_found_and_damaged_ones_are_among_them(tmp_path):
     for name, content in files.items():
         (tmp_path / name).write_text(content, encoding="utf-8")
     assert {name: len(paths) for name, paths in find_datasets(tmp_path).items()} == {"ADAE": 1, "ADLB": 1, "ADSL": 2}
-    with pytest.raises(ClinicError, match="both ADSL.csv and adsl.xpt"):
+    with pytest.raises(ClinicError, match="ADSL.csv and adsl.xpt could each be"):
         open_folder(tmp_path)["ADSL"]
 
 
