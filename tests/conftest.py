@@ -56,3 +56,83 @@ def cli(capsys):
         return Outcome(status, *capsys.readouterr())
 
     return run
+
+
+class Study:
+    """A case of two delivered folders with twelve subjects, which a test changes cell by cell."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.folder.mkdir()
+        self.configure()
+        self.deliver("production")
+        self.deliver("qc")
+
+    def configure(self, **settings):
+        sides = {side: {"delivered": side} for side in ("production", "qc")}
+        case = {"study": "TOY", "implementers": sides, "compare": {"ADSL": {"keys": ["USUBJID"]}}, **settings}
+        (self.folder / "case.yaml").write_text(json.dumps(case), encoding="utf-8")
+
+    def deliver(self, side, subjects=range(12), **changes):
+        """Each change is a variable's new values by subject number, as in `AGE={3: 99}`."""
+        import polars as pl
+
+        usual = {
+            "USUBJID": lambda n: f"S-{n:02}",
+            "SITEID": lambda n: str(701 + n % 2),
+            "AGE": lambda n: 50 + n,
+            "RACE": lambda n: "WHITE",
+            "TRT01A": lambda n: "Placebo",
+            "TRT01AN": lambda n: 0,
+        }
+        columns = {name: [changes.get(name, {}).get(n, value(n)) for n in subjects] for name, value in usual.items()}
+        (self.folder / side).mkdir(exist_ok=True)
+        pl.DataFrame(columns).write_parquet(self.folder / side / "adsl.parquet")
+
+    @property
+    def case(self):
+        from clinic.records.case import load_case
+
+        return load_case(self.folder)
+
+    def run(self, **options):
+        from clinic.study.run import run_case
+
+        return run_case(self.case, **options).result
+
+    @property
+    def result(self):
+        from clinic.review.standing import last_standing
+
+        return last_standing(self.case).run.result
+
+    @property
+    def statuses(self):
+        return {finding.id: finding.status for finding in self.result.findings}
+
+    def explain(self, finding, **fields):
+        from clinic.review.decisions import explain
+
+        texts = {"reason": "The plan says so.", "base_reading": "At consent.", "compare_reading": "At first dose."}
+        return explain(self.case, finding, **{"by": "programmer", "chosen": "base", **texts, **fields})
+
+    def settle(self, finding, **fields):
+        """Explains and approves."""
+        from clinic.review.decisions import approve
+
+        entry = self.explain(finding, **fields)
+        approve(self.case, entry.id, by="qc-lead")
+        return entry
+
+    def adrg(self):
+        assert main(["adrg", str(self.folder), "-o", str(self.folder / "adrg.md")]) == 0
+        return (self.folder / "adrg.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture
+def study(tmp_path):
+    """The sides' ages differ by a year for subjects 0 to 3, and the case has been run."""
+    study = Study(tmp_path / "étude 1")
+    study.deliver("qc", AGE={0: 51, 1: 52, 2: 53, 3: 54})
+    study.run()
+    return study

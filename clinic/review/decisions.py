@@ -16,7 +16,7 @@ from clinic.review.artifacts import changed_files, dataset_hashes, recorded_file
 from clinic.review.cells import as_attachment
 from clinic.review.history import ENDED, letters, same_name
 from clinic.review.ledger import system_account
-from clinic.review.lookup import find_decision, find_entry, find_finding
+from clinic.review.lookup import find_decision, find_entry, find_finding, find_signoff
 from clinic.review.sections import section_title
 from clinic.review.selection import select
 from clinic.review.signoff import obstacle, signed_hashes
@@ -66,7 +66,7 @@ def confirm(case: Case, finding: str, *, by: str, run: str | None = None) -> Ent
 
 def note(
     case: Case,
-    topic: str | None,
+    topic: str | None = None,
     *,
     by: str,
     reason: str,
@@ -127,14 +127,13 @@ def reject(case: Case, finding: str, *, by: str, reason: str | None = None, run:
 def withdraw(case: Case, finding: str, *, by: str, reason: str | None = None, run: str | None = None) -> Entry:
     """Ends a decision, a note or a sign-off. Its entry stays in the ledger."""
     standing = last_standing(case, run)
-    named = find_entry(standing.ledger, finding)
-    signed = [signed.entry for signed in standing.run.result.signoffs if signed.entry is named]
-    if not signed:
+    entry = find_signoff(standing, finding)
+    if entry is None:
         decision = find_decision(standing, finding)
         if decision.state in ENDED:
             raise ClinicError(f"The decision on {finding} has already been {decision.state}.")
-        signed = [decision.entry]
-    return _record(standing, "withdraw", by, about=signed[0].id, **_optional(reason=reason))
+        entry = decision.entry
+    return _record(standing, "withdraw", by, about=entry.id, **_optional(reason=reason))
 
 
 def comment(case: Case, finding: str, *, by: str, reason: str, run: str | None = None) -> Entry:

@@ -31,6 +31,23 @@ def find_entry(ledger: Ledger, name: str) -> Entry | None:
     return entries[0] if entries else None
 
 
+def find_signoff(standing: Standing, name: str) -> Entry | None:
+    """By its entry, or by its dataset unless a note goes by that name too."""
+    named = find_entry(standing.ledger, name)
+    for entry in (signoff.entry for signoff in standing.run.result.signoffs):
+        if entry.dataset == name.upper():
+            if notes := [
+                one.entry for one in standing.decisions.values() if one.entry.topic == entry.topic and is_live(one)
+            ]:
+                raise ClinicError(
+                    f"{name} has a sign-off ({entry.short}) and a note ({notes[0].short}). Name the entry."
+                )
+            return entry
+        if entry is named:
+            return entry
+    return None
+
+
 def find_decision(standing: Standing, name: str, fits: Callable[[Decision], bool] = is_live) -> Decision:
     """By its entry, by the finding that it holds for, or by the name that it was made under.
 
