@@ -49,7 +49,7 @@ def differences(side: str, dataset: str, result: Score) -> Iterator[str]:
     if result.missing_rows or result.extra_rows:
         yield f"- {side} {dataset}: {result.missing_rows} rows missing, {result.extra_rows} extra"
     for variable, count in result.wrong.items():
-        cells = result.comparison.cells.get(variable) if result.comparison else None
+        cells = result.differences.get(variable)
         pairs = [] if cells is None else cells.group_by("base", "compare").len().sort("len", descending=True).rows()
         shown = "; ".join(f"{given} for {right} ({n})" for right, given, n in pairs[:EXAMPLES])
         if count:

@@ -35,7 +35,7 @@ class Hypothesis(Entry, kw_only=True, frozen=True):
 
 
 class Task(Entry, kw_only=True, frozen=True):
-    variables: tuple[str, ...]
+    variables: tuple[str, ...] = ()
     status: Literal["open", "done", "dropped"] = "open"
     facts: tuple[str, ...] = ()
 

@@ -1,5 +1,6 @@
 """All that passes between roles is one of four typed messages, and goes through the post."""
 
+import threading
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Literal
@@ -21,6 +22,11 @@ class Message(Struct, kw_only=True, forbid_unknown_fields=True, tag=str.lower):
     sender: Text
     recipient: Text
     artifacts: list[str]
+
+    @property
+    def side(self) -> str:
+        """The recipient's team."""
+        return self.recipient.partition("/")[0]
 
     def text(self) -> str:
         fields = msgspec.to_builtins(self)
@@ -62,6 +68,7 @@ class Post:
     def __init__(self, implementers: list[str], record: Path) -> None:
         self.implementers, self.record = implementers, record
         self.sent: list[Message] = []
+        self._lock = threading.Lock()
 
     def send(self, message: Message) -> str:
         """The text for the recipient."""
@@ -69,10 +76,10 @@ class Post:
             msgspec.convert(msgspec.to_builtins(message), type(message))
         except msgspec.ValidationError as error:
             raise Refusal(f"the message is not complete: {error}.") from error
-        team = message.recipient.partition("/")[0]
         sources = {name.partition("/")[0] for name in (message.sender, *message.artifacts)}
-        if team in self.implementers and sources & (set(self.implementers) - {team}):
+        if message.side in self.implementers and sources & (set(self.implementers) - {message.side}):
             raise Refusal("nothing passes between the two implementers.")
-        self.sent.append(message)
-        write_json(self.record, list(self.sent))
+        with self._lock:
+            self.sent.append(message)
+            write_json(self.record, self.sent)
         return message.text()

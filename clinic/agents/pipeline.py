@@ -62,7 +62,7 @@ class Pipeline:
             submission = self._execute(number)
             missed = self._close_tasks(submission)
             verdict = self._judge(number, submission, missed)
-            repeated = any(_work(earlier.submission) == _work(submission) for earlier in self.rounds)
+            repeated = any(substance(earlier.submission) == substance(submission) for earlier in self.rounds)
             self.rounds.append(Round(plan, submission, verdict, missed))
             self.sections |= {"verdict": self.post.send(verdict), "earlier program": submission.code}
             write_json(self.folder / "blackboard.json", self.board.entries())
@@ -167,7 +167,7 @@ class Pipeline:
         )
 
 
-def _work(submission: Submission) -> tuple[str, list[str]]:
+def substance(submission: Submission) -> tuple[str, list[str]]:
     """Comments and layout are no progress."""
     code = re.sub(r"(?m)^\s*#.*$", "", submission.code)
     return "".join(code.split()), sorted([*(entry.variable for entry in submission.log), *submission.limitations])

@@ -13,7 +13,10 @@ from clinic.documents import convert, read_yaml
 Kind = Literal["fact", "hypothesis", "task", "artifact"]
 HERE = Path(__file__).parent
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(HERE / "prompts"), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    loader=FileSystemLoader([HERE / "prompts", HERE / "reports"]),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
 )
 
 

@@ -68,7 +68,7 @@ data_scout:
 worker: &worker
   goal: Name the cause of a difference between two sides.
   prompt: worker
-  inputs: [task, finding, spec, code, results, earlier account, verdict]
+  inputs: [task, finding, spec, documents, code, results, reports, earlier account, verdict]
   tools: [read_spec, read_programs, describe_differences, describe_dataset, summarize_by_group, propose_cause]
   reads: [fact, hypothesis]
   outputs: [fact, hypothesis]
@@ -78,7 +78,7 @@ worker: &worker
 reviewer:
   goal: Try to refute an account of why two sides differ.
   prompt: reviewer
-  inputs: [task, finding, spec, code, results, account]
+  inputs: [task, finding, spec, documents, code, results, account]
   tools: [review_account]
   reads: [fact, hypothesis]
   forbidden: [write anything but a verdict, close a finding]
@@ -87,5 +87,5 @@ reviewer:
 # The single agent that `clinic experiment` sets against scouts, worker and reviewer.
 investigator:
   <<: *worker
-  inputs: [task, finding]
+  inputs: [task, finding, documents, earlier account, verdict]
   steps: 12

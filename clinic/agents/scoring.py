@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+import polars as pl
+
 from clinic.datasets import Dataset
 from clinic.qc import compare_frames
-from clinic.qc.comparison import Comparison
 from clinic.spec import DatasetSpec
 
 
@@ -14,7 +15,7 @@ class Score:
     missing_rows: int
     extra_rows: int
     wrong: dict[str, int]  # for each derived variable, its wrong cells in the matched rows
-    comparison: Comparison | None
+    differences: dict[str, pl.DataFrame]
 
     @property
     def cells(self) -> int:
@@ -36,10 +37,10 @@ def score(wanted: DatasetSpec, reference: Dataset, made: Dataset | None) -> Scor
         return key in made and (made.variable(key).type == "text") == (reference.variable(key).type == "text")
 
     if made is None or not all(pairs_on(key, made) for key in wanted.keys):
-        return Score(0, reference.rows, 0, dict.fromkeys(derived, 0), None)
+        return Score(0, reference.rows, 0, dict.fromkeys(derived, 0), {})
     comparison = compare_frames(reference, made, keys=wanted.keys)
     rows = comparison.summary.rows
     matched = rows.base - rows.only_base
     compared = {one.name: one.different for one in comparison.summary.variables if one.status in ("equal", "different")}
     wrong = {name: compared.get(name, matched) for name in derived}
-    return Score(matched, rows.only_base, rows.only_compare, wrong, comparison)
+    return Score(matched, rows.only_base, rows.only_compare, wrong, comparison.cells)

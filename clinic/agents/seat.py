@@ -2,6 +2,7 @@
 
 import itertools
 import shutil
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +21,7 @@ from clinic.agents.workbench import SUFFIX, Submission, Workbench
 from clinic.errors import ClinicError
 from clinic.execution.programs import sandbox_for
 from clinic.execution.sides import derive
+from clinic.qc.text import counted
 from clinic.records.case import Case
 from clinic.records.result import Side
 from clinic.spec import Spec
@@ -52,7 +54,13 @@ class Seat:
         asked = (self._spec_digest(dataset), self._documents_digest, dataset.lower() + SUFFIX[self.agent.language])
         return seal if seal and (seal.spec_sha256, seal.documents_sha256, seal.program) == asked else None
 
-    def write(self, dataset: str, adam: Path, challenge: Challenge | None = None, run: str = "") -> Seal:
+    def own_program(self, dataset: str) -> Seal | None:
+        """What a person edited, or a host wrote, may have come from anywhere; a blind model must not start from it."""
+        seal = self.store.seal(dataset)
+        own = seal and (seal.written_by, seal.side) == ("model", self.name) and not self.store.edited(seal)
+        return seal if own else None
+
+    def write(self, dataset: str, adam: Path, challenges: Sequence[Challenge] = (), run: str = "") -> Seal:
         if not self.agent.model:
             raise ClinicError(
                 f"{self.name} has no sealed program for {dataset} as it is now specified. "
@@ -60,12 +68,9 @@ class Seat:
             )
         bench, folder, first = self.workbench(dataset, adam), self.attempt(dataset), len(self.crew.transcripts)
         self.crew.progress = lambda text: self.progress(f"{self.name}: {dataset}, {text}")
-        sections = bench.sections() | {"challenge": challenge.text() if challenge else None}
-        earlier = self.store.seal(dataset)
-        # What a person edited, or a host wrote, may have come from anywhere; a fresh model must not start from it.
-        own = earlier and earlier.written_by == "model" and earlier.side == self.name and not self.store.edited(earlier)
-        revisions = [f"{challenge.target} in run {run}"] if challenge else []
-        if earlier and own:
+        sections = bench.sections() | {"challenge": "\n".join(challenge.text() for challenge in challenges)}
+        revisions = [f"{one.target} ({counted(one.affected_rows, 'row')} in run {run})" for one in challenges]
+        if earlier := self.own_program(dataset):
             sections["earlier program"], revisions = self.store.code(earlier), earlier.revisions + revisions
         if self.agent.structure == "pipeline":
             submission, failed = Pipeline(self.crew, bench, sections, folder).run()

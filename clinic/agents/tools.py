@@ -27,6 +27,11 @@ class Answer(msgspec.Struct, omit_defaults=True):
     text: str
     failed: bool = False
     forbidden: bool = False  # the tool is not on the role's card
+    fact: str | None = None  # its id on a blackboard
+
+    @property
+    def sent(self) -> str:
+        return f"Fact {self.fact}\n{self.text}" if self.fact else self.text
 
 
 class Toolbox:

@@ -69,7 +69,7 @@ class Transcript(Struct, kw_only=True):
             if step.calls:
                 sent[-1]["tool_calls"] = [_sendable(call) for call in step.calls]
                 for call, answer in zip(step.calls, step.answers, strict=True):
-                    sent.append({"role": "tool", "tool_call_id": call.id, "content": answer.text})
+                    sent.append({"role": "tool", "tool_call_id": call.id, "content": answer.sent})
             else:
                 sent.append({"role": "user", "content": step.answers[0].text})
         return sent

@@ -81,7 +81,7 @@ class Workbench(Reading):
 
     def try_program(self, code: str) -> str:
         """Runs any code on made-up rows that have the real codes and shapes, and returns all that it prints."""
-        with self._run(code, real=False) as outcome:
+        with self.run(code, real=False) as outcome:
             crashed = f"\nThe program {outcome.problem}." if outcome.exit_code != 0 else ""
             return f"On made-up rows:\n{outcome.log[-MAX_PRINTED:]}{crashed}"
 
@@ -105,7 +105,7 @@ class Workbench(Reading):
 
     def _trial(self, code: str) -> Trial:
         if code not in self._trials:
-            with self._run(code, real=True) as outcome:
+            with self.run(code, real=True) as outcome:
                 trial = Trial(self._faults(outcome, code), list(self._profiles(outcome, code)))
             if self.disclosure.rows and outcome.log.strip():
                 trial.results.append(f"It printed:\n{outcome.log[-MAX_PRINTED:]}")
@@ -140,7 +140,7 @@ class Workbench(Reading):
         return read(path, like=self.library.spec.datasets[self.dataset].variables)
 
     @contextmanager
-    def _run(self, code: str, *, real: bool) -> Iterator[Outcome]:
+    def run(self, code: str, *, real: bool) -> Iterator[Outcome]:
         with tempfile.TemporaryDirectory(prefix="clinic-draft-", ignore_cleanup_errors=True) as name:
             folder = Path(name).resolve()
             job = Job(self.library.case, self.side, self.dataset, self.library.spec, folder / "out", self.adam)

@@ -1,6 +1,7 @@
 """A scripted model on a loopback server, and a small study with markers planted in its subjects' data."""
 
 import json
+import re
 import threading
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import polars as pl
 import pytest
 import yaml
 
+from clinic.agents.experiment.tasks import load_experiment
 from clinic.agents.seat import Seat
 from clinic.execution.sandboxes import working_sandbox
 from clinic.records.case import load_case
@@ -97,6 +99,35 @@ class Model(ThreadingHTTPServer):
     def run(self, code, tool="run_program"):
         return self.call(tool, code=OPENING + code)
 
+    def plan(self, variables=("USUBJID", "AGE", "AGEGR1"), constraints=()):
+        subgoals = [{"goal": "Group the ages.", "variables": variables}]
+        return f"```json\n{json.dumps({'subgoals': subgoals, 'constraints': constraints, 'acceptance': []})}\n```"
+
+    def judge(self, decision):
+        return self.call("judge_work", decision=decision, rationale="As I read it.", confidence=0.9)
+
+    def scout(self, dataset="ADSL"):
+        def report(request):
+            return self.call("report_facts", facts=facts_in(request), note="See there.")
+
+        self.script("spec_scout", self.call("read_spec", dataset=dataset), report)
+        self.script("program_scout", self.call("read_programs"), report)
+        self.script("data_scout", self.call("describe_differences", by=["USUBJID", "AGE"]), report)
+
+    def propose(self, cause="compare_departs", **fields):
+        texts = dict.fromkeys(("explanation", "base_reading", "compare_reading"), "So it is.")
+        account = {"cause": cause, "spec_quote": "AGE is 65 or more", "unverified": [], **texts}
+        return lambda request: self.call("propose_cause", **account | {"facts": facts_in(request)} | fields)
+
+    def review(self, decision, objection=None):
+        def reply(request):
+            objections = [{"text": objection, "fact": facts_in(request)[0]}] if objection else []
+            return self.call(
+                "review_account", decision=decision, rationale="Read.", confidence=1, objections=objections
+            )
+
+        return reply
+
     def asked(self, role):
         return [request for request in self.requests if role_of(request) == role]
 
@@ -110,6 +141,10 @@ class Model(ThreadingHTTPServer):
         return [
             message["content"] for message in self.asked(role)[-1]["messages"][2:] if message["role"] != "assistant"
         ]
+
+
+def facts_in(request):
+    return re.findall(r"Fact (F-\w+)", json.dumps(request))
 
 
 def role_of(request):
@@ -187,6 +222,17 @@ class Study:
 @pytest.fixture
 def frames():
     return sdtm
+
+
+@pytest.fixture
+def tasks(study):
+    adsl = yaml.safe_load(SPEC)["datasets"]["ADSL"]
+    query = "select USUBJID, AGE, iif(AGE >= 65, 'Old', 'Young') as AGEGR1 from DM"
+    fault = {"tier": "hard", "of": "ages", "variable": "AGEGR1", "side": "compare", "old": ">=", "new": ">"}
+    derivations = {"ages": {"tier": "easy", "spec": adsl, "reference": query}}
+    study.write("tasks.yaml", json.dumps({"sdtm": "sdtm", "derivations": derivations, "faults": {"boundary": fault}}))
+    study.write("experiment.yaml", f"tasks: tasks.yaml\nagent: {{model: scripted, base_url: '{study.model.url}'}}")
+    return load_experiment(study.folder / "experiment.yaml")[1]
 
 
 @pytest.fixture

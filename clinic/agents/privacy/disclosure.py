@@ -1,7 +1,7 @@
 """What stands for each cell in all that a model is told: its value where a rule allows that, and else its shape."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,6 +10,7 @@ import polars as pl
 from clinic.agents.privacy import standard
 from clinic.agents.privacy.cohort import FEWEST, Cohort
 from clinic.datasets import Dataset
+from clinic.errors import ClinicError
 from clinic.qc.grading import is_treatment
 from clinic.qc.text import as_text
 from clinic.spec import DatasetSpec, Spec, spec_yaml
@@ -42,14 +43,21 @@ class Disclosure:
         self.cohort = Cohort(sdtm, unblinded=unblinded)
 
     def collected(self, name: str, dataset: Dataset) -> View:
-        names = [name for name in dataset.names if not self.names_subject(name)]  # a file may lack its header
+        names = dataset.names
+        if any(map(self.names_subject, names)):
+            raise ClinicError(f"{dataset.path or name}: a variable is named for a subject. Give the file a header row.")
         return View(name, dataset.frame(names), titles={name: dataset.variable(name).label or "" for name in names})
 
     def derived(self, name: str, dataset: Dataset, code: str = "") -> View:
         """Keeps the variables that the model could name itself: a pivot makes names of values."""
-        wanted = self.spec.datasets.get(name, DatasetSpec(variables=[]))
+        wanted = self.spec.datasets.get(name.rpartition(".")[2], DatasetSpec(variables=[]))
         known = {*re.findall(r"\w+", code.upper()), *(one.name for one in wanted.variables), *self._sdtm_names}
         return View(name, dataset.frame([name for name in dataset.names if name in known]), wanted, code)
+
+    def part(self, view: View, rows: pl.Series, names: Iterable[str]) -> View:
+        """Some rows, with the labels that they have in the whole."""
+        labels = {name: self.labels(view, name)[rows] for name in names}
+        return View(view.name, view.frame[rows], view.derived, view.code, labels=labels)
 
     def names_subject(self, text: str) -> bool:
         return bool(self._identifier and self._identifier.search(text))

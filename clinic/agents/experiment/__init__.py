@@ -1,0 +1,1 @@
+"""Structures of agents, run against each other on tasks that code can judge."""

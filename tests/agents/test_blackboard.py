@@ -1,0 +1,84 @@
+from functools import partial
+
+import msgspec
+import pytest
+from msgspec.structs import replace
+
+from clinic.agents.blackboard import Artifact, Blackboard, Fact, Hypothesis, Stale, Task
+from clinic.agents.messages import Challenge, Post, Request, Result, Verdict
+from clinic.agents.roles import roles
+from clinic.agents.tools import Answer, Refusal
+from clinic.agents.transcripts import Call
+
+ROLES = roles()
+ENVELOPE = {"sender": "qc/critic", "recipient": "qc/executor", "artifacts": []}
+MESSAGES = {
+    Request: {"task": "t", "expected_output": "o", "deadline": "2030-01-01T00:00:00Z"},
+    Result: {"outputs": [], "evidence": []},
+    Challenge: {"target": "t", "reason": "r", "expected": "e", "actual": "a", "affected_rows": 1, "severity": "major"},
+    Verdict: {"decision": "pass", "rationale": "r", "confidence": 1},
+}
+
+
+@pytest.mark.parametrize("kind", MESSAGES)
+def test_a_message_lacking_any_field_is_refused_and_none_crosses_the_pair(kind, tmp_path):
+    whole, post = ENVELOPE | MESSAGES[kind], Post(["production", "qc"], tmp_path / "messages.json")
+    for field in whole:
+        with pytest.raises(msgspec.ValidationError, match=field):
+            msgspec.convert({key: value for key, value in whole.items() if key != field}, kind)
+    message = msgspec.convert(whole, kind)
+    post.send(message)
+    for change in ({"sender": "production/executor"}, {"artifacts": ["production/adsl.py"]}, {"recipient": ""}):
+        with pytest.raises(Refusal):
+            post.send(replace(message, **change))
+    assert post.sent == [message]
+
+
+def observe(board, role, text="AGE is 65 or more", **how):
+    return board.observe(ROLES[role], Call("c", "read_spec", "{}"), Answer(text, **how))
+
+
+def test_only_a_tools_result_is_a_fact_and_alike_ones_merge():
+    board = Blackboard()
+    assert observe(board, "spec_scout") == observe(board, "worker", "AGE is  65 or more\n")
+    assert observe(board, "worker", "Refused", failed=True) is observe(board, "reviewer", "I say so") is None
+    with pytest.raises(Refusal, match="only a tool"):
+        board.write(ROLES["worker"], Fact(id="F-1", text="I say so", sources=()))
+    (fact,) = board.read(ROLES["reviewer"], Fact)
+    assert [source.role for source in fact.sources] == ["spec_scout", "worker"]
+
+
+def test_a_hypothesis_cites_facts_and_only_code_moves_it_step_by_step():
+    board = Blackboard()
+    hypothesis = Hypothesis(id="H", text="t", facts=(observe(board, "worker"),))
+    for change in ({"facts": ()}, {"facts": ("F-invented",)}, {"status": "accepted"}):
+        with pytest.raises(Refusal):
+            board.write(ROLES["worker"], replace(hypothesis, **change))
+    hypothesis = board.write(ROLES["worker"], hypothesis)
+    with pytest.raises(Refusal, match="cannot become accepted"):
+        board.update(hypothesis, partial(replace, status="accepted"))
+    rejected = board.update(hypothesis, partial(replace, status="rejected"))
+    with pytest.raises(Refusal):
+        board.update(rejected, partial(replace, status="supported"))
+
+
+def test_roles_keep_to_their_kinds():
+    board = Blackboard()
+    for role, entry in (("reviewer", Task(id="T", text="t")), ("planner", Artifact(id="A", text="code"))):
+        with pytest.raises(Refusal, match="may not write"):
+            board.write(ROLES[role], entry)
+    with pytest.raises(Refusal, match="may not read"):
+        board.read(ROLES["data_scout"], Hypothesis)
+
+
+def test_a_task_needs_evidence_and_a_stale_write_is_refused_then_retried():
+    board = Blackboard()
+    first = board.write(ROLES["planner"], Task(id="T", text="t"))
+    with pytest.raises(Refusal, match="evidence"):
+        board.update(first, partial(replace, status="done"))
+    board.write(None, replace(first, text="newer"))
+    done = partial(replace, status="done", facts=(observe(board, "worker"),))
+    with pytest.raises(Stale):
+        board.write(None, done(first))
+    task = board.update(first, done)
+    assert (task.text, task.status, task.version) == ("newer", "done", 3)
