@@ -104,7 +104,7 @@ def rounding(cells: Cells) -> Pattern | None:
     """Makes a finding minor, so each test leans towards calling a difference real."""
     if cells.unit or CODE.fullmatch(cells.variable):
         return None
-    text = _fewer_digits(cells) or _last_digit(cells) or _float_noise(cells)
+    text = _float_noise(cells) or _fewer_digits(cells) or _last_digit(cells)
     return Pattern("rounding", text) if text else None
 
 

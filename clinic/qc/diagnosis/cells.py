@@ -9,8 +9,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from clinic.datasets.dataset import Positions
 from clinic.datasets.values import DAY_SECONDS, sas_numbers
 
+GLANCE = 2_000
 Numbers = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
@@ -34,6 +36,13 @@ class Cells:
 
     def only(self, mask: Mask) -> "Cells":
         return replace(self, frame=self.frame.filter(pl.Series(mask)), share=self.share * float(mask.mean()))
+
+    @cached_property
+    def glance(self) -> "Cells | None":
+        """A sample of very many cells. What fails on it need not be tried on all."""
+        if len(self) <= 4 * GLANCE:
+            return None
+        return replace(self, frame=self.frame[spread(np.arange(len(self)), GLANCE)])
 
     @property
     def values(self) -> tuple[pl.Series, pl.Series]:
@@ -89,3 +98,10 @@ class Cells:
         numbers = sas_numbers(values).cast(pl.Float64).to_numpy()
         scale = DAY_SECONDS if values.dtype == pl.Date and self.unit == "second" else 1
         return np.where(np.isfinite(numbers), numbers * scale, np.nan)
+
+
+def spread(rows: Positions, most: int) -> Positions:
+    """A fixed sample. Steps of the golden ratio never fall in step with visits or parameters."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.arange(most) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp)]

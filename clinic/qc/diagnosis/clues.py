@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from clinic.datasets.dataset import ALL, Dataset, Positions, Rows
+from clinic.datasets.values import sas_numbers
 from clinic.qc.text import as_text
 
 SUBJECT = "USUBJID"
@@ -77,8 +78,7 @@ class View:
     def look(self, clues: Sequence[Clue], rows: Rows = ALL) -> list[pl.Series]:
         if isinstance(rows, slice):
             return self.pooled(clues) if len(self.pool) == self.dataset.rows else self._read(clues, rows)
-        places = self.places(rows)
-        if len(places) < len(rows):
+        if len(rows) > len(self.pool) or len(places := self.places(rows)) < len(rows):
             return self._read(clues, rows)
         return [column.gather(places) for column in self.pooled(clues)]
 
@@ -139,8 +139,8 @@ def ranks(columns: Sequence[pl.Series]) -> list[Codes]:
     return list(frame.select(pl.all().rank("dense").fill_null(0)).to_numpy(order="fortran").T.astype(np.intp))
 
 
-def spread(rows: Positions, most: int) -> Positions:
-    """A fixed sample. Steps of the golden ratio never fall in step with visits or parameters."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.arange(most) * 0.6180339887498949 % 1 * len(rows)).astype(np.intp)]
+def hashed(columns: Iterable[pl.Series]) -> pl.Series:
+    """One number for each row, the same however its values are stored."""
+    plain = (sas_numbers(c).cast(pl.Float64) if c.dtype != pl.String else c for c in columns)
+    frame = pl.DataFrame({str(place): column for place, column in enumerate(plain)})
+    return frame.select(pl.when(pl.all().is_not_null()).then(pl.all().hash())).hash_rows()

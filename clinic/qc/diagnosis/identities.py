@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import polars as pl
 
 from clinic.qc.diagnosis.cells import Mask
-from clinic.qc.diagnosis.clues import Clue, joinable
+from clinic.qc.diagnosis.clues import Clue, hashed
 from clinic.qc.diagnosis.scope import SIDES, Scope, rows_of
 from clinic.qc.text import as_text
 
@@ -49,14 +49,10 @@ def _holds(scope: Scope, cells: pl.DataFrame, clues: Sequence[Clue], formula: Fo
 def breaks_decode(scope: Scope, variable: str, source: str, cells: pl.DataFrame) -> Mask | None:
     """If on the base `source` alone decides the variable, the cells where the compare side decodes it otherwise."""
     clues = [Clue("", source), Clue("", variable)]
-    pooled = joinable(pl.DataFrame(scope.view(0).pooled(clues)))
-    decode = pooled.unique()
-    if (
-        decode[source].n_unique() < decode.height
-        or decode.height > pooled.height / 3
-        or decode[variable].n_unique() < 2
-    ):
+    known = scope.view(0).pooled(clues)
+    codes, pairs = hashed(known[:1]).unique(), hashed(known).unique()
+    if len(codes) < len(pairs) or len(pairs) > len(known[0]) / 3 or known[1].n_unique() < 2:
         return None
-    seen = joinable(pl.DataFrame(scope.view(1).look(clues, rows_of(cells, 1))))
-    is_known = seen[source].is_in(decode[source].implode(), nulls_equal=True)
-    return (is_known & ~seen.hash_rows().is_in(decode.hash_rows().implode())).to_numpy()
+    seen = scope.view(1).look(clues, rows_of(cells, 1))
+    is_known = hashed(seen[:1]).is_in(codes.implode())
+    return (is_known & ~hashed(seen).is_in(pairs.implode())).to_numpy()

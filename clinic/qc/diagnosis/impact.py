@@ -31,12 +31,13 @@ def impact(scope: Scope, root: Discrepancy) -> Iterator[Table]:
     if root.finding.kind == "unmatched_rows":
         what, sides = "rows", [_rows(scope, side, by) for side in (0, 1)]
     else:
-        rows: list[Rows] = [ALL if is_whole else rows_of(root.cells, side) for side in (0, 1)]
+        rows: list[Rows] = [ALL if is_whole else rows_of(root.cells[:WHOLE], side) for side in (0, 1)]
         frames = [_frame(scope, side, variable, by, rows[side]) for side in (0, 1)]
         what, sides = _measured(frames)
     groups = sorted(group for group in sides[0] | sides[1] if sides[0].get(group) != sides[1].get(group))
     groups = groups or sorted(sides[0])
-    title = f"Impact on {'all' if is_whole else 'the differing'} rows: {what}"
+    some = "the differing" if root.cells.height <= WHOLE else f"the first {WHOLE:,} differing"
+    title = f"Impact on {'all' if is_whole else some} rows: {what}"
     if len(groups) > MOST_GROUPS:
         title += f" (the first {MOST_GROUPS} of {len(groups):,} groups)"
     columns = [*(clue.qualified for clue in by), variable if root.finding.kind == "values" else "", *scope.sides]

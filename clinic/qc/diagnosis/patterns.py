@@ -31,7 +31,8 @@ def _rule(cells: Cells) -> Pattern | None:
         return _missing_one_side(cells) or _swapped(cells)
     tests = (_case_or_space, _cut_text) if cells.is_text else NUMERIC if cells.is_numeric else ()
     with np.errstate(all="ignore"):
-        return _swapped(cells) or next(filter(None, (test(cells) for test in tests)), None)
+        likely = (test for test in tests if cells.glance is None or test(cells.glance))
+        return _swapped(cells) or next(filter(None, (test(cells) for test in likely)), None)
 
 
 def by_reason(cells: Cells, most: int = MOST_REASONS) -> list[Cells]:
@@ -48,6 +49,8 @@ def _likely_parts(cells: Cells) -> Iterator[Mask]:
     if not cells.complete:
         if not ((cells.missing[0] | cells.missing[1]).all() and _recode(cells)):  # a flag that is set on other rows
             yield from (cells.missing[side] & ~cells.missing[1 - side] for side in (0, 1))
+    elif cells.glance and not _rule(cells.glance) and len(by_reason(cells.glance)) == 1:
+        return
     elif cells.is_text:
         yield _alike(cells.frame)
         yield from (_is_start(cells, side) for side in (0, 1))
@@ -95,7 +98,7 @@ def _missing_one_side(cells: Cells) -> Pattern | None:
 
 def _swapped(cells: Cells) -> Pattern | None:
     base, compare = cells.values if cells.is_text else (pl.Series(side, nan_to_null=True) for side in cells.numbers)
-    if not base.sort().equals(compare.sort()) or base.eq_missing(compare).any():
+    if base.hash().to_numpy().sum() != compare.hash().to_numpy().sum() or base.eq_missing(compare).any():
         return None
     if (subjects := cells.subjects(cells.frame)) is None:
         return None
@@ -151,9 +154,9 @@ def _cut_text(cells: Cells) -> Pattern | None:
 
 def _recode(cells: Cells) -> Pattern | None:
     """Few pairs of values, in which one side's value tells the other's."""
-    pairs = cells.pairs
-    if pairs.height > MOST_PAIRS or cells.unit:
+    if cells.unit or (cells.glance or cells).pairs.height > MOST_PAIRS or cells.pairs.height > MOST_PAIRS:
         return None
+    pairs = cells.pairs
     told = max(pairs.select(pl.col(f"^{side}.*$")).n_unique() for side in ("base", "compare")) == pairs.height
     known = cells.agreeing.drop_nulls()
     is_coded = len(known) >= 3 * known.n_unique() and known.n_unique() <= MOST_PAIRS and (cells.is_text or len(known))

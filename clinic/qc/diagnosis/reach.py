@@ -1,6 +1,5 @@
 """Which rows of a dataset a finding upstream can have touched."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +7,7 @@ import polars as pl
 
 from clinic.datasets.dataset import Positions
 from clinic.qc.diagnosis.cells import Mask
-from clinic.qc.diagnosis.clues import SUBJECT, Clue, joinable
+from clinic.qc.diagnosis.clues import SUBJECT, Clue, hashed
 from clinic.qc.diagnosis.scope import SIDES, Scope, marked, rows_of
 from clinic.qc.findings import Discrepancy
 from clinic.qc.text import as_text
@@ -45,12 +44,8 @@ def reach(upstream: Upstream, scope: Scope, side: int, rows: Positions) -> Mask:
     elif not set(keys) <= set(scope.comparison.keys):
         keys = []
     clues = [Clue("", name) for name in dict.fromkeys([SUBJECT, *keys])]
-    touched = _hashes(source.look(clues, rows_of(upstream.found.cells, upstream.sides[0])))
-    return _hashes(view.look(clues, rows)).is_in(touched.implode()).to_numpy()
-
-
-def _hashes(columns: Sequence[pl.Series]) -> pl.Series:
-    return joinable(pl.DataFrame(columns)).hash_rows()
+    touched = hashed(source.look(clues, rows_of(upstream.found.cells, upstream.sides[0])))
+    return hashed(view.look(clues, rows)).is_in(touched.implode()).to_numpy()
 
 
 def _table_rows(upstream: Upstream, scope: Scope, side: int, rows: Positions) -> Mask:

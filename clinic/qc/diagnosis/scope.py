@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from clinic.datasets.dataset import Dataset, Positions
 from clinic.qc.context import Context
-from clinic.qc.diagnosis.cells import Cells, Mask
-from clinic.qc.diagnosis.clues import Clue, View, spread
+from clinic.qc.diagnosis.cells import Cells, Mask, spread
+from clinic.qc.diagnosis.clues import Clue, View
 from clinic.qc.diagnosis.lineage import StudyLineage
 from clinic.qc.findings import Discrepancy
 from clinic.qc.grading import is_treatment

@@ -7,7 +7,7 @@ import polars as pl
 
 from clinic.datasets.dataset import Positions
 from clinic.qc.diagnosis.cells import Cells, Mask, Pattern
-from clinic.qc.diagnosis.clues import SUBJECT, Clue, joinable
+from clinic.qc.diagnosis.clues import SUBJECT, Clue, hashed
 from clinic.qc.diagnosis.conditions import Condition, Search
 from clinic.qc.diagnosis.inputs import foreign_rows
 from clinic.qc.diagnosis.patterns import MOST_REASONS, no_pattern, pattern_of
@@ -27,13 +27,18 @@ def near_matches(scope: Scope, base: Discrepancy, compare: Discrepancy) -> tuple
         return None
     rows = [rows_of(one.cells, side) for side, one in enumerate((base, compare))]
     frames = [pl.DataFrame(scope.view(side).look([Clue("", key) for key in keys], rows[side])) for side in (0, 1)]
-    hashes = [{column.name: column.hash().to_numpy() for column in joinable(frame)} for frame in frames]
+    changed = [
+        (key, False) for key in reversed(keys) if key != SUBJECT and len(keys) > 1
+    ]  # another subject is not near
+    respelt = [(key, True) for key in reversed(keys) if all(frame[key].dtype == pl.String for frame in frames)]
     best = None
-    for key in reversed(keys):
-        is_identity = key == SUBJECT or len(keys) == 1  # other subjects are no near match, other spellings are
-        sides = [_numbered(frames[side], hashes[side], rows[side], key, side, is_identity) for side in (0, 1)]
-        paired = sides[0].join(sides[1], on=["others", "place", "size"], maintain_order="left")
-        paired = paired.filter(pl.col("base").cast(pl.String).ne_missing(pl.col("compare").cast(pl.String)))
+    for key, by_spelling in changed + respelt:
+        others = [hashed([*frame.drop(key), *([_letters(frame[key])] if by_spelling else [])]) for frame in frames]
+        if not others[0].is_in(others[1].implode()).any():
+            continue
+        sides = [_numbered(side, rows[side], frames[side][key], others[side]) for side in (0, 1)]
+        paired = sides[0].join(sides[1], on=["others", "place", "size"]).sort("base_row")
+        paired = paired.filter(hashed([paired["base"]]) != hashed([paired["compare"]]))
         if paired.height > (best[1].height if best else 0):
             best = key, paired.select("base_row", "compare_row", "base", "compare")
         if paired.height == min(map(len, rows)):
@@ -41,19 +46,20 @@ def near_matches(scope: Scope, base: Discrepancy, compare: Discrepancy) -> tuple
     return best
 
 
-def _numbered(
-    frame: pl.DataFrame, hashes: dict[str, Positions], rows: Positions, key: str, side: int, is_identity: bool
-) -> pl.DataFrame:
-    """Rows that share the other keys pair in the order of `key`, if each side has as many."""
-    others = pl.DataFrame({name: column for name, column in hashes.items() if name != key})
-    if is_identity:
-        bare = pl.col(key).str.to_uppercase().str.replace_all(r"[^\pL\d]", "").str.strip_chars_start("0")
-        others = pl.DataFrame([*others, *joinable(frame.select(key)).select(bare)])
+def _letters(text: pl.Series) -> pl.Series:
+    """Without case, punctuation and leading zeros."""
+    spellings = text.unique()
+    bare = spellings.str.to_uppercase().str.replace_all(r"[^\pL\d]", "").str.strip_chars_start("0")
+    return text.replace(spellings, bare)
+
+
+def _numbered(side: int, rows: Positions, values: pl.Series, others: pl.Series) -> pl.DataFrame:
+    """Rows that share the other keys pair in the order of their values, if each side has as many."""
     name = SIDES[side]
-    numbered = pl.DataFrame({f"{name}_row": rows, name: frame[key], "others": others.hash_rows()})
+    numbered = pl.DataFrame({f"{name}_row": rows, name: values, "others": others})
     numbered = numbered.sort("others", name, f"{name}_row").with_row_index("place")
     first, last = (end.over("others") for end in (pl.col("place").first(), pl.col("place").last()))
-    return numbered.with_columns(place=pl.col("place") - first, size=last - first).sort(f"{name}_row")
+    return numbered.with_columns(place=pl.col("place") - first, size=last - first)
 
 
 def describe_near(scope: Scope, parts: list[Discrepancy], key: str, paired: pl.DataFrame) -> None:
@@ -142,6 +148,7 @@ def _shared(scope: Scope, side: int, rows: Positions, key: str | None = None) ->
     inputs = lineage.inputs(scope.name, key) if key else lineage.row_inputs(scope.name)
     named = named_clues(scope, view, [one for one in inputs if one[1] != SUBJECT])
     named += [Clue("", name) for name in POPULATIONS if name in view.dataset]
+    named.sort(key=lambda clue: clue != Clue("", "DTYPE"))  # of conditions that fit alike, it says the most
     others = other_clues(scope, view, named)
     matched = scope.matched(side)
     search = Search(view, rows, scope.sample[side], lambda: marked(view.dataset, [matched]), len(matched))
