@@ -80,7 +80,7 @@ def test_treatment_is_found_under_any_name(dm):
     disclosure, view = opened(dm, renamed, True)
     assert line(dm, "X", renamed, True) == '"0" x?; "1" x?'
     assert line(dm, "Y", renamed, True) == "~number x?; missing x?"
-    assert by_group(disclosure, view, ["X"], "AGE").splitlines()[1:] == ["2 more groups are not shown."]
+    assert by_group(disclosure, view, ["X"], "AGE").splitlines()[1:] == ["Groups not shown: 2."]
     with pytest.raises(Refusal, match="blind"):
         by_group(disclosure, view, ["SEX"], "X")
     assert "not described" in profile(*opened(dm, dm.filter(ACTIVE), True))

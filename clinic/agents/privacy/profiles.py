@@ -95,7 +95,7 @@ def by_group(disclosure: Disclosure, view: View, by: list[str], of: str | None =
             cells.append(quartiles(disclosure, view, of, rows) or "?")
         lines.append(" | ".join(map(str, cells)))
     if left := groups.height - len(lines) + 1:
-        lines.append(f"{left} more groups are not shown.")
+        lines.append(f"Groups not shown: {left}.")
     return "\n".join(lines)
 
 
