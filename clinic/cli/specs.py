@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from clinic.cli.commands import Commands
-from clinic.errors import ClinicError
+from clinic.errors import ClinicError, safe
 
 
 def declare(commands: Commands) -> None:
@@ -26,5 +26,5 @@ def lint(options: Namespace) -> int:
     if options.sdtm and not domains:
         raise ClinicError(f"{options.sdtm}: holds no datasets. Give the folder of the SDTM files.")
     report = lint_spec(spec, domains)
-    print(msgspec.json.format(msgspec.json.encode(report).decode()) if options.json else report.text())
+    print(msgspec.json.format(msgspec.json.encode(report).decode()) if options.json else safe(report.text()))
     return int(bool(report.findings))

@@ -43,7 +43,8 @@ def _grouped(rows: Iterable[Row], field: str) -> defaultdict[str, list[Row]]:
 
 def _merged(rows: list[Row]) -> Row:
     """Each field from the first row that has it."""
-    return Row(rows[0].place if rows else "", {field: text for row in rows[::-1] for field, text in row.cells.items()})
+    cells = {field: text for row in rows[::-1] for field, text in row.cells.items() if text}
+    return Row(rows[0].place if rows else "", cells)
 
 
 def _once_across_sheets(rows: list[Row]) -> list[Row]:
@@ -80,7 +81,8 @@ def _codelists(terms: list[Row]) -> dict[str, Codelist]:
 
 def _dataset(about: Row, rows: list[Row], variables: list[VariableSpec]) -> DatasetSpec:
     keyed = _in_order([row for row in rows if re.fullmatch(r"(?i)[1-9]\d*|y|yes|x|true|key|pk", row["key"])], "key")
-    listed = [] if UNSTATED.fullmatch(about["keys"]) else re.findall(r"\w+", about["keys"].replace(" and ", " "))
+    keys = about["keys"] or next((row["key"] for row in rows if "SUBJID" in row["key"].upper()), "")
+    listed = [] if UNSTATED.fullmatch(keys) else re.findall(r"\w+", keys.replace(" and ", " "))
     return DatasetSpec(
         label=about["label"] or None,
         structure=about["structure"] or None,
@@ -149,6 +151,8 @@ def _test(variable: str, comparator: str, values: list[str]) -> str:
 def _codelist(spec: Spec, row: Row) -> str | None:
     """The name of the row's codelist. Codes that are written out in the cell become a codelist of their own."""
     text = row["codelist"]
+    if not text or text in spec.codelists:
+        return text or None
     known = {name.upper(): name for name in (*spec.dictionaries, *spec.codelists)}
     for spelling in (text, text.strip("()[]* "), text.strip("$.")):
         if spelling.upper() in known:

@@ -19,7 +19,7 @@ COPY = re.compile(
 
 def origin_and_derivation(row: Row, type: Type | None) -> dict[str, Any]:
     """The row's origin, source, method and comment."""
-    origin, given = row["origin"], row["source"]
+    origin, given = row["origin"].rstrip("."), row["source"]
     if ORIGINS.fullmatch(given):
         origin, given = origin or given, ""
     elif given.lower() in SUPPLIERS or UNSTATED.fullmatch(given):
@@ -31,7 +31,8 @@ def origin_and_derivation(row: Row, type: Type | None) -> dict[str, Any]:
     said = list(dict.fromkeys(filter(None, (given, assigned, *row.all("method")))))
     comments = [text for text in row.all("comment") if text not in said]
     sources = {_copied(text, row, type) for text in said or comments[:1]}
-    source = sources.pop() if len(sources) == 1 else None
+    qualified = origin.lower() == "derived" and len(comments) > (0 if said else 1)  # the comment may say how
+    source = sources.pop() if len(sources) == 1 and not qualified else None
     return {
         "origin": (origin.capitalize() if origin.isalpha() and len(origin) > 4 else origin) or None,
         "source": source,

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from fnmatch import filter as matching
+from functools import lru_cache
 from typing import NamedTuple
 
 from clinic.errors import ClinicError, did_you_mean
 
-# Best first. Letter case, blanks and punctuation do not count.
+# Best first. Letter case, blanks and punctuation do not count; * stands for any text.
 SYNONYMS = {
     "study": "study name, study, study id, protocol name, protocol, protocol number",
     "dataset": "dataset, dataset name, adam dataset, analysis dataset, analysis dataset name, target dataset, domain, "
     "domain name, table name, table, memname, member name, ds name, name",
     "variable": "variable, variable name, adam variable, adam variable name, analysis variable, target variable, "
-    "var name, var, column name, column, field name, field, name",
+    "var name, var, column name, column, field name, field, name, *variable name",
     "label": "label, variable label, var label, column label, field label, dataset label, domain label, "
-    "variable description, dataset description, description",
+    "variable description, dataset description, description, *label",
     "type": "data type, variable type, var type, type, sas type, column type, field type, char num, num char, "
-    "type char num, type length",
+    "type char num, type length, *data type, *variable type",
     "length": "length, variable length, var length, max length, maximum length, sas length, len, width, size, "
-    "length display format, length format",
+    "length display format, length format, *length",
     "format": "format, display format, sas format, variable format, var format",
     "informat": "informat, sas informat",
     "order": "order, variable order, var order, order number, varnum, variable number, position, seq, sequence",
@@ -30,20 +32,21 @@ SYNONYMS = {
     "source": "predecessor, source variable, source variables, sdtm variable, sdtm source, source, origin source",
     "source_dataset": "source dataset, source datasets, source domain, sdtm domain, input dataset",
     "assigned": "assigned value",
-    "method": "method, derivation, derivations, derivation rule, derivation rules, derivation logic, "
-    "source derivation, derivation method, computational method, computation method, computation method oid, "
+    "method": "method, derivation, "
+    "source derivation, computational method, computation method, computation method oid, "
     "method oid, method id, "
-    "algorithm, computational algorithm, computational algorithm or method, derivation algorithm, definition, "
-    "source derivation comment, source derivation comments, derivation comment, derivation comments, rule, logic, "
-    "mapping, mapping rule, conversion definition, programming instructions, filter criteria, selection criteria",
+    "algorithm, definition, "
+    "rule, logic, "
+    "mapping, mapping rule, conversion definition, programming instructions, filter criteria, selection criteria, "
+    "*derivation*, *algorithm*",
     "comment": "comment, comments, comment oid, definition comments, value level comment, notes, note, "
     "programming notes, programmer notes, developer notes, additional information, remarks",
     "codelist": "codelist, codelist id, codelist name, codelists, controlled terms, controlled term, codes, ct, "
     "controlled terminology, codelist controlled terms, controlled terms codelist, controlled term or format, "
     "controlled terms or format, controlled terms or formats, controlled terms codelist or format, codelist format, "
-    "format codelist, permitted values, allowed values",
+    "format codelist, permitted values, allowed values, *codelist, *controlled term*",
     "where": "where clause, where clause oid, where, where condition, parameter identifier, value name, "
-    "parameter code, paramcd",
+    "parameter code, paramcd, parameter",
     "where_variable": "value var",
     "id": "id, oid, where clause oid, computation method oid, computational method name, method id, method oid, "
     "method name, comment oid, comment id, codelist id, codelist name, codelist, format name, name",
@@ -56,6 +59,13 @@ SYNONYMS = {
     "comparator": "comparator",
     "value": "value, values, check value",
 }
+_LOOSE = re.compile(
+    "|".join(one for words in SYNONYMS.values() for one in words.split(",") if "*" in one)
+    .replace(" ", "")
+    .replace("*", ".*")
+)
+_REMARK = re.compile(r"[(\[\n]")
+LONGEST = 100  # characters in a heading
 MANY = ("method", "comment")  # a table may have several columns of these
 
 
@@ -85,6 +95,7 @@ KINDS = (
 )
 
 
+@lru_cache(4096)
 def plain(heading: str) -> str:
     return re.sub(r"[\W_]+", "", heading.lower().replace("(s)", ""))
 
@@ -97,23 +108,22 @@ class Headings:
             if field not in SYNONYMS:
                 fields = ", ".join(sorted(_MAIN_FIELDS))
                 raise ClinicError(f"A spec has no field {field}.{did_you_mean(field, SYNONYMS)} Map one of: {fields}.")
-        taken = {plain(heading) for heading in own}
+        self._own = {plain(heading): field for heading, field in own.items()}
         self._spellings = {
-            field: [word for word in map(plain, words.split(",")) if word not in taken or field not in _MAIN_FIELDS]
+            field: [plain(heading) for heading in own if own[heading] == field] + words.replace(" ", "").split(",")
             for field, words in SYNONYMS.items()
         }
-        for heading, field in own.items():
-            self._spellings[field].insert(0, plain(heading))
         self._known = {word for words in self._spellings.values() for word in words}
 
     def _plain(self, cell: str) -> str:
         """A remark in brackets or on a second line is not part of a heading."""
-        whole = plain(cell)
-        return whole if whole in self._known else plain(re.split(r"[(\[\n]", cell)[0])
+        whole, first = plain(cell), _REMARK.split(cell, 1)[0]
+        return whole if first == cell or whole in self._known else plain(first)
 
     def count(self, cells: Sequence[str]) -> int:
         """How many different headings the row holds."""
-        return len({self._plain(cell) for cell in cells if cell} & self._known)
+        words = {self._plain(cell) for cell in cells if 0 < len(cell) < LONGEST}
+        return sum(word in self._known or bool(_LOOSE.fullmatch(word)) for word in words)
 
     def field(self, cell: str, fields: Sequence[str]) -> str | None:
         return next((field for field in fields if self._plain(cell) in self._spellings[field]), None)
@@ -121,6 +131,8 @@ class Headings:
     def header(self, cells: Sequence[str], sheet: str) -> tuple[str, dict[str, list[int]]] | None:
         """The kind of table that this row heads, and the columns of each field."""
         words = [self._plain(cell) for cell in cells]
+        if "usubjid" in words:  # a dataset's own header, or the row of a variable
+            return None
         for kind in KINDS:
             columns = self._columns(words, f"{kind.needs} {kind.one_of} {kind.may_have}".split())
             fits = set(kind.needs.split()) <= set(columns) and set(kind.one_of.split()) & set(columns)
@@ -133,13 +145,16 @@ class Headings:
         if kind is VARIABLES or kind.name == "conditions":
             return False
         found = self._columns(words, ("variable", "type", "label", "length"))
-        return len(found) >= 3 and "variable" in found and (words[found["variable"][0]] != "name" or len(found) == 4)
+        if "variable" not in found or words[found["variable"][0]] == "name":
+            return len(found) == 4
+        return len(found) >= 3 or kind.name == "datasets"
 
     def _columns(self, words: Sequence[str], fields: Sequence[str]) -> dict[str, list[int]]:
         free = {word: column for column, word in reversed(list(enumerate(words)))}
         columns = {}
         for field in dict.fromkeys(fields):
-            found = [word for word in dict.fromkeys(self._spellings[field]) if word in free]
+            alike = dict.fromkeys(word for spelling in self._spellings[field] for word in matching(free, spelling))
+            found = [word for word in alike if self._own.get(word, field) == field or self._own[word] not in fields]
             if found:
                 columns[field] = [free.pop(word) for word in (found if field in MANY else found[:1])]
         return columns

@@ -1,6 +1,7 @@
 """What each variable and dataset is derived from, as far as the spec's text says."""
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from clinic.spec.model import Codelist, Spec, VariableSpec
 from clinic.spec.ranges import Range, label_range, ranges
 from clinic.spec.standards import IN_MANY_DOMAINS, is_dataset_name, usual_domain
-from clinic.spec.wording import Mention, masked, mentions, quoted_values, starts_clause
+from clinic.spec.wording import Mention, datasets_named, masked, mentions, quoted_values, starts_clause
 
 Reference = tuple[str, str]  # a dataset and one of its variables
 Columns = Mapping[str, Collection[str]]  # the variables of each SDTM domain
@@ -58,8 +59,7 @@ class Lineage:
         if mention.dataset:
             return [mention.dataset]
         dataset, name = owner[0], mention.name
-        named = [one.dataset or one.name for one in mentions(text) if one.dataset or is_dataset_name(one.name)]
-        near = [dataset, "ADSL", *named, usual_domain(name) or "", *self.parents[dataset]]
+        near = [dataset, "ADSL", *datasets_named(text), usual_domain(name) or "", *self.parents[dataset]]
         found = [home for home in dict.fromkeys(near) if home and self.has(home, name)]
         far = [*self.sdtm, *(self.variables if self.has(dataset, "CNSR") else ())]  # events come from any dataset
         return found or [home for home in far if self.has(home, name)]
@@ -103,9 +103,9 @@ class Lineage:
         ]
         found: dict[Reference, list[Range]] = {}
         for one in ranges(text):
-            earlier = [(mention, reference) for mention, reference in numbers if mention.start < one.end]
-            if earlier and _is_about(masked(text), earlier[-1][0], one):
-                found.setdefault(earlier[-1][1], []).append(one)
+            last = bisect_left(numbers, one.end, key=lambda number: number[0].start) - 1
+            if last >= 0 and _is_about(masked(text), numbers[last][0], one):
+                found.setdefault(numbers[last][1], []).append(one)
         return found
 
     def labelled_ranges(self, owner: Reference) -> dict[Reference, list[Range]]:

@@ -11,7 +11,7 @@ from clinic.spec.workbook import lists_variables, read_workbook
 from clinic.spec.yaml_spec import read_yaml_spec
 
 YAML = (".yaml", ".yml")
-WORKBOOKS = (".xlsx", ".xlsm", ".xls")
+WORKBOOKS = (".xlsx", ".xlsm")
 
 
 def read_spec(path: str | PathLike[str], columns: Mapping[str, str] | None = None) -> Spec:

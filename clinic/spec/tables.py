@@ -14,7 +14,7 @@ class Row:
         return cls(place, {field: [text.strip()] for field, text in cells.items() if text and text.strip()})
 
     def __getitem__(self, field: str) -> str:
-        return self.cells.get(field, [""])[0]
+        return next(iter(self.all(field)), "")
 
     def all(self, field: str) -> list[str]:
         return self.cells.get(field, [])

@@ -13,7 +13,7 @@ QUOTED = re.compile(
 )
 HIDDEN = "\0+"  # a quoted value, in masked text
 NUMBER = r"-?(?:\d{1,15}(?:\.\d{1,15})?|\.\d{1,15})(?!\.?\d)"
-_NAME = re.compile(r"(?<![\w.])(?<!--)(?i:sdtm\.|adam\.)?(?:([A-Za-z]\w*)\.)?([A-Za-z]\w*)")
+_NAME = re.compile(r"(?<![\w.])(?<!--)(?i:sdtm\.|adam\.)?(?:([A-Za-z]\w{0,31})\.)?([A-Za-z]\w{0,31})\b")
 _LIST = rf"{HIDDEN}(?:(?:, ?| or |, or ){HIDDEN})*"
 _CAPITALS = r"(?!(?:AND|OR|THEN|ELSE|IF|WHERE|WHEN|NULL|MISSING|NOT (?:MISSING|NULL))\b)[A-Z][A-Z0-9_-]*\b"
 _TEST = re.compile(
@@ -23,6 +23,10 @@ _TEST = re.compile(
 )
 _GIVES_BEFORE = re.compile(r"(?i)(\b(then|else|otherwise|set (?:it )?to|assign(?:ed)?)[:,]?\s*|^)$")
 _GIVES_AFTER = re.compile(r"(?i),?\s*(if|when|for|otherwise)\b")
+_GIVES_NUMBER = re.compile(
+    rf"(?i)(?:^|[;:.,] )({NUMBER}) (?:if|when|for)\b"
+    rf"|\b(?:then|else|otherwise|set to),? ({NUMBER})(?= ?(?:$|[.,;\n]|else|if))"
+)
 _TESTED = re.compile(rf"(?i)(?:\b(?:is|are|both|not|in|for|of|with|contains?|equals?|than|as|ne|eq)|=)\s?\(?{_LIST}")
 _STARTS_CLAUSE = re.compile(r"(?i)(^|\b(then|else|otherwise|set)|[.;:\n])\s*$")
 
@@ -62,7 +66,11 @@ def mentions(text: str) -> list[Mention]:
         (dataset, name), (start, end) = match.groups(), match.span()
         if dataset and not (dataset.isupper() or is_dataset_name(dataset.upper())):
             continue
-        if re.search(r"[A-Z].*(xx|zz|[xyzw]$)", name) or (dataset and name.istitle()) or plain[end : end + 1] == "…":
+        if (
+            re.search(r"[A-Z].*(xx|zz|[xyzw]$)", name)
+            or (dataset and re.fullmatch("[A-Z][a-z]+", name))
+            or plain[end : end + 1] == "…"
+        ):
             continue  # a placeholder such as TRTxxP, or a full stop with no blank after it
         before, after = plain[max(start - 3, 0) : start], plain[end : end + 5] + " "
         operand = bool(
@@ -72,6 +80,13 @@ def mentions(text: str) -> list[Mention]:
         if dataset or name.isupper() or operand:
             found.append(Mention(dataset and dataset.upper(), name.upper(), name.isupper(), operand, start, end))
     return found
+
+
+@lru_cache(4096)
+def datasets_named(text: str) -> list[str]:
+    return list(
+        dict.fromkeys(one.dataset or one.name for one in mentions(text) if one.dataset or is_dataset_name(one.name))
+    )
 
 
 @lru_cache(4096)
@@ -108,6 +123,11 @@ def results(text: str, variable: str) -> list[str]:
         if start not in tested and (announced or _GIVES_AFTER.match(plain, end)):
             found += _quoted(text, start, end) or [match[0]]
     return [value for value in dict.fromkeys(found) if value.strip()]
+
+
+def numeric_results(text: str) -> list[str]:
+    """The numbers that the method gives, as in `1 if ...` and `otherwise 2`."""
+    return [before or after for before, after in _GIVES_NUMBER.findall(masked(text))]
 
 
 def quoted_values(text: str) -> list[str]:

@@ -11,10 +11,11 @@ from clinic.errors import ClinicError, did_you_mean
 from clinic.spec.attributes import type_named
 from clinic.spec.headings import Headings, plain
 from clinic.spec.sheets import Sheet, text_sheets
+from clinic.spec.standards import is_dataset_name
 from clinic.spec.tables import Row, Tables
 
 ABOUT_THE_FILE = re.compile(r"(?i)histor|change|revision|\blog\b|issue|review|read ?me|instruction|analysis.?res")
-VALUE_LEVEL = re.compile(r"(?i)value.?l|vlm|param")
+VALUE_LEVEL = re.compile(r"(?i)value.?l|vlm|\bparam")
 CODELISTS = re.compile(r"(?i)code.?list|controlled.?term|^ct$")
 ADAM_NAME = re.compile(r"(?<![A-Z0-9])AD(?!AM(?![A-Z]))[A-Z0-9]{2,6}(?![A-Z0-9])")
 NO_DATASET = re.compile(r"SHEET\d*|VAR(IABLE)?S?|\w*(SPECS?|SPECIFICATIONS?|METADATA|TEMPLATE)|ADAM|CORE|COMMON")
@@ -36,17 +37,16 @@ def read_workbook(path: Path, columns: Mapping[str, str]) -> Tables:
     _check_mapped(path, sheets, columns)
     tables: Tables = defaultdict(list)
     for sheet in sheets:
-        found = _tables(sheet, headings)
+        found = [table for table in _tables(sheet, headings) if not _is_aside(table, sheet)]
         if CODELISTS.search(sheet.name) and not any(table.kind for table in found):
             tables["terms"] += _term_blocks(sheet)
+        listed = [row["dataset"] for table in found if table.kind == "datasets" for row in table.rows]
         for table in found:
             tables["studies"].append(table.about)
             if table.kind == "variables":
-                listed = [row["dataset"] for one in found if one.kind == "datasets" for row in one.rows]
                 name = table.about["dataset"] or (listed[0] if len(listed) == 1 else _dataset_name(table, sheet))
-                if not ABOUT_THE_FILE.search(sheet.name) or {"type", "length"} <= set(table.columns):
-                    _add_variables(tables, table, sheet, name)
-            elif not ABOUT_THE_FILE.search(sheet.name):
+                _add_variables(tables, table, sheet, name)
+            else:
                 tables[table.kind] += _filled_down(table.rows, "id") if table.kind == "terms" else table.rows
     if not any(row["dataset"] for row in tables["variables"]):
         _name_after_file(path, tables, sheets, headings)
@@ -83,6 +83,12 @@ def _tables(sheet: Sheet, headings: Headings) -> list[Table]:
     return tables
 
 
+def _is_aside(table: Table, sheet: Sheet) -> bool:
+    """A change log or a list of codes may name variables too, but gives them no type and length."""
+    is_aside = ABOUT_THE_FILE.search(sheet.name) or (table.kind == "variables" and CODELISTS.search(sheet.name))
+    return bool(is_aside) and not {"type", "length"} <= set(table.columns)
+
+
 def _typed(cells: list[str]) -> bool:
     return any(map(type_named, cells))
 
@@ -115,14 +121,15 @@ def _dataset_name(table: Table, sheet: Sheet) -> str:
     name = sheet.name.strip().upper()
     if found := ADAM_NAME.search(name):
         return found[0]
-    usable = bool(NAME.fullmatch(name)) and not NO_DATASET.fullmatch(name)
+    is_full = "dataset" not in table.columns and {"type", "length"} & set(table.columns)
+    usable = is_dataset_name(name) or (is_full and NAME.fullmatch(name) and not NO_DATASET.fullmatch(name))
     titled = ADAM_NAME.search(" ".join(table.about.all("title")))
     return titled[0] if titled and not (usable and len(name) <= 8) else name if usable else ""
 
 
 def _add_variables(tables: Tables, table: Table, sheet: Sheet, name: str) -> None:
     """Rows with a where clause are value-level rules, whether on a sheet of their own or among the variables."""
-    only_rules = "where" in table.columns and bool(VALUE_LEVEL.search(sheet.name))
+    only_rules = bool(VALUE_LEVEL.search(sheet.name))
     tables["datasets"].append(Row(table.about.place, table.about.cells | {"dataset": [name]}))
     listed: dict[tuple[str, str], Row] = {}
     for row in _variable_rows(table, name):
@@ -158,6 +165,10 @@ def _variable_rows(table: Table, name: str) -> list[Row]:
             continue
         if rows and row["where"] and not row["variable"]:
             row.cells["variable"] = [rows[-1]["variable"]]
+        if row["variable"] and not dataset and "dataset" in table.columns:
+            raise ClinicError(
+                f"{row.place}: nothing says which dataset {row['variable']} belongs to. Fill in its name."
+            )
         if row["variable"]:
             rows.append(Row(row.place, row.cells | {"dataset": [dataset]}))
         elif row["type"] and row["label"] and not (rows and row["label"] == rows[-1]["label"]):

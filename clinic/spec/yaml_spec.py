@@ -1,5 +1,6 @@
 """The spec as YAML, in both directions."""
 
+import re
 from pathlib import Path
 
 import msgspec
@@ -7,7 +8,7 @@ import yaml
 
 from clinic.documents import convert, read_yaml
 from clinic.errors import ClinicError
-from clinic.spec.model import Spec
+from clinic.spec.model import Spec, ValueRule, VariableSpec
 
 
 def read_yaml_spec(path: Path) -> Spec:
@@ -19,10 +20,18 @@ def read_yaml_spec(path: Path) -> Spec:
         dataset.keys = [key.upper() for key in dataset.keys]
         for variable in dataset.variables:
             variable.name = variable.name.upper()
-            variable.source = variable.source and variable.source.upper()
-            for rule in variable.rules:
-                rule.source = rule.source and rule.source.upper()
+            for one in (variable, *variable.rules):
+                _settle_source(one)
+    if not spec.datasets:
+        raise ClinicError(f"{path}: lists no datasets. Add one under `datasets`.")
     return spec
+
+
+def _settle_source(said: VariableSpec | ValueRule) -> None:
+    """A source that is more than a name, or that a method goes on from, is no plain copy."""
+    if said.source and (said.method or not re.fullmatch(r"\w+\.\w+", said.source)):
+        said.source, said.method = None, "\n".join(filter(None, (said.source, said.method)))
+    said.source = said.source and said.source.upper()
 
 
 def spec_yaml(spec: Spec) -> str:

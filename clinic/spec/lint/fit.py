@@ -9,7 +9,7 @@ from clinic.spec.lineage import Lineage, Reference
 from clinic.spec.lint.findings import SpecFinding, closest, listed
 from clinic.spec.lint.sdtm import Sdtm, literals, spelled
 from clinic.spec.model import VariableSpec
-from clinic.spec.wording import NUMBER, results, tests
+from clinic.spec.wording import NUMBER, numeric_results, results, tests
 
 DICTIONARY = re.compile(r"(?i)meddra|who|iso|snomed|loinc|ctcae|\s|^C\d+$")
 
@@ -40,6 +40,8 @@ def _codelist(lineage: Lineage, owner: Reference, variable: VariableSpec, given:
     if name and not codes and spec.codelists and name not in spec.dictionaries and not DICTIONARY.search(name):
         likely = closest(name, spec.codelists, 0.8)
         yield SpecFinding(*owner, "undefined_codelist", f"Its codelist {name} is not defined.", name, likely)
+    if variable.type in ("integer", "float"):
+        given = given + list(map(spelled, numeric_results(variable.text)))
     for test in tests(variable.text):  # the results that have no quotes
         assigned = test.assigns and not test.quoted and test.variable.name == variable.name
         if assigned and (variable.type != "text") == bool(re.fullmatch(NUMBER, test.values[0])):

@@ -7,7 +7,7 @@ from clinic.spec.lineage import Lineage, Reference
 from clinic.spec.lint.findings import SpecFinding, closest, listed
 from clinic.spec.lint.sdtm import Sdtm, literals
 from clinic.spec.standards import IN_MANY_DOMAINS, is_dataset_name, usual_domain
-from clinic.spec.wording import Mention, mentions, tests
+from clinic.spec.wording import Mention, datasets_named, mentions, tests
 
 # Words that specs write in capitals, and that are nobody's variable.
 WORDS = re.compile(
@@ -21,8 +21,9 @@ ADAM_ENDING = re.compile(r"\w{2,6}(DT|DTM|DTC|DTF|FL|CD|GR\dN?|SEQ)")
 def check(lineage: Lineage, sdtm: Sdtm) -> Iterator[SpecFinding]:
     codes = {code.upper() for codelist in lineage.spec.codelists.values() for code in codelist}
     for owner, text in lineage.texts():
+        values = {position for test in tests(text) for position in range(test.variable.end, test.end)}
         for mention in mentions(text):
-            if WORDS.fullmatch(mention.name):
+            if WORDS.fullmatch(mention.name) or mention.start in values:
                 continue
             if mention.dataset:
                 yield from _qualified(lineage, owner, mention.dataset, mention.name)
@@ -41,7 +42,7 @@ def _qualified(lineage: Lineage, owner: Reference, home: str, name: str) -> Iter
     elif home not in known and len(home) > 1 and (lineage.sdtm or home.startswith("AD")):
         # Once for the dataset, not for each variable that it copies.
         summary = f"It uses the dataset {home}, which is not in the spec{'' if home[:2] == 'AD' else ' or the SDTM'}."
-        likely = None if home == "ADSL" else closest(home, known.keys() - {owner[0]}, 0.75)
+        likely = closest(home, known.keys() - {owner[0]}, 0.8)
         yield SpecFinding(owner[0], None, "dead_reference", summary, home, likely)
 
 
@@ -49,8 +50,7 @@ def _is_unknown(lineage: Lineage, owner: Reference, text: str, mention: Mention)
     """Whether a word could be a variable's name, and we can tell that no variable has it."""
     name = mention.name
     is_dataset = name in lineage.variables or name in lineage.sdtm or is_dataset_name(name)
-    is_value = any(test.variable.end < mention.start < test.end for test in tests(text))
-    if not mention.capitals or not re.fullmatch(r"[A-Z][A-Z0-9]{2,9}", name) or is_value:
+    if not mention.capitals or not re.fullmatch(r"[A-Z][A-Z0-9]{2,9}", name):
         return False
     if (is_dataset and not ADAM_ENDING.fullmatch(name)) or lineage.homes(owner, text, mention):
         return False
@@ -64,8 +64,7 @@ def _is_unknown(lineage: Lineage, owner: Reference, text: str, mention: Mention)
 def _bare(lineage: Lineage, owner: Reference, text: str, mention: Mention) -> Iterator[SpecFinding]:
     """Capitals alone make no name: it is calculated with, ends as ADaM's names do, or is nearly a known one."""
     (dataset, variable), name = owner, mention.name
-    named = (one.dataset or one.name for one in mentions(text))
-    near = (dataset, "ADSL", "DM", *lineage.parents[dataset], *named, name[:2])
+    near = (dataset, "ADSL", "DM", *lineage.parents[dataset], *datasets_named(text), name[:2])
     known = {one for home in near for one in lineage.variables.get(home) or lineage.sdtm.get(home, ())} - {variable}
     misspelled = len(name) > 4 and closest(name, known, 0.75) and name not in lineage.spec.codelists
     if (mention.operand and variable) or ADAM_ENDING.fullmatch(name) or misspelled:

@@ -1,6 +1,7 @@
 """The SDTM as lint asks about it. Columns are read when a rule names them."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 import polars as pl
 
@@ -12,7 +13,7 @@ from clinic.spec.wording import Test, tests
 class Sdtm:
     def __init__(self, domains: Mapping[str, Dataset]) -> None:
         self._domains = domains
-        self._read: dict[Reference, pl.Series] = {}
+        self.column, self.values = cache(self._column), cache(self._values)
         self.columns = {name: set(domains[name].names) for name in domains}
         for name in self.columns:  # specs write a supplemental qualifier as a variable of its domain
             if qualifiers := self.values((f"SUPP{name}", "QNAM")):
@@ -24,12 +25,10 @@ class Sdtm:
     def label(self, reference: Reference) -> str | None:
         return self._domains[reference[0]].variable(reference[1]).label
 
-    def column(self, reference: Reference) -> pl.Series:
-        if reference not in self._read:
-            self._read[reference] = self._domains[reference[0]].frame([reference[1]]).to_series()
-        return self._read[reference]
+    def _column(self, reference: Reference) -> pl.Series:
+        return self._domains[reference[0]].frame([reference[1]]).to_series()
 
-    def values(self, reference: Reference) -> set[str]:
+    def _values(self, reference: Reference) -> set[str]:
         return set(as_text(self.column(reference).drop_nulls().unique())) if reference in self else set()
 
     def rows(self, domain: str, names: Iterable[str], conditions: Mapping[str, list[str]]) -> pl.DataFrame:

@@ -64,7 +64,10 @@ def _missing(lineage: Lineage, sdtm: Sdtm, owner: Reference, variable: VariableS
     text = variable.text
     compared = [*lineage.ranges(owner, text), *lineage.labelled_ranges(owner)]
     for mention in mentions(text):
-        before, after = masked(text)[max(mention.start - 20, 0) : mention.start], masked(text)[mention.end :][:20]
+        before, after = (
+            masked(text)[max(mention.start - 20, 0) : mention.start],
+            masked(text)[mention.end : mention.end + 20],
+        )
         ranked = re.search(r"([<>]=?|before|after)\s*$", before) or re.match(
             r"\s*([<>]|(is )?(on or )?(before|after))", after
         )

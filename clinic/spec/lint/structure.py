@@ -33,7 +33,7 @@ def check(lineage: Lineage, sdtm: Sdtm) -> Iterator[SpecFinding]:
 
 def _method(lineage: Lineage, owner: Reference, variable: VariableSpec) -> Iterator[SpecFinding]:
     origin, method = (variable.origin or "").lower(), variable.method or ""
-    if not variable.rules and not variable.comment and _is_method_id(lineage, owner, method):
+    if not variable.rules and not variable.comment and _is_method_id(owner, method):
         yield SpecFinding(*owner, "no_method", f"Its method is only the name {method}, which nothing defines.", method)
     elif variable.text:
         return
@@ -45,11 +45,13 @@ def _method(lineage: Lineage, owner: Reference, variable: VariableSpec) -> Itera
         yield SpecFinding(*owner, "no_method", "It has neither a source nor a method.")
 
 
-def _is_method_id(lineage: Lineage, owner: Reference, method: str) -> bool:
+def _is_method_id(owner: Reference, method: str) -> bool:
     """Such as ADAE_ASTDT or MT.ASTDT, left where the methods' sheet has no such row."""
-    dataset, name = map(re.escape, owner)
-    own_name = re.fullmatch(rf"(MT\.)?({dataset}\.)?{name}|MT\.[\w.]+|{dataset}_\w+", method)
-    return bool(own_name) and not lineage.uses(owner, method) and not (method == owner[1] and usual_domain(method))
+    dataset, name = owner
+    if method == name:
+        return not usual_domain(name)  # AGE for AGE means the SDTM's
+    is_word = bool(re.fullmatch(r"[\w.]+", method))
+    return is_word and (method == f"{dataset}.{name}" or method.startswith(("MT.", f"{dataset}_")))
 
 
 def _states_derivations(lineage: Lineage, dataset: str) -> bool:
