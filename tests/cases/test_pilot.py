@@ -72,9 +72,15 @@ def test_the_roots_are_the_four_planted_differences(pilot):
     assert roots["ADSL.AVGDD"]["pattern"] == "rounding"
 
 
-def test_every_other_finding_is_folded_under_its_root(pilot):
-    causes = {finding["id"]: finding["caused_by"] for finding in pilot["findings"] if finding["caused_by"]}
+def test_every_other_difference_is_folded_under_its_root(pilot):
+    folded = [finding for finding in pilot["findings"] if finding["caused_by"] and finding["kind"] != "check"]
+    causes = {finding["id"]: finding["caused_by"] for finding in folded}
     assert causes == {effect: root for root, effects in KNOCK_ONS.items() for effect in effects}
+
+
+def test_only_the_side_with_the_faults_breaks_the_spec(pilot):
+    checks = {(finding["side"], finding["variable"]) for finding in pilot["findings"] if finding["kind"] == "check"}
+    assert checks == {("production", "AGEGR1"), ("production", "AVGDD")}
 
 
 @pytest.mark.parametrize(
@@ -107,7 +113,9 @@ def test_every_difference_from_the_published_adsl_is_accounted_for(checkout):
     result = run(checkout / "cases" / "published")
     assert result["independence"]["level"] == "attested"
     assert sorted((finding["variable"], finding["kind"], finding["count"]) for finding in result["findings"]) == [
+        ("BMIBLGR1", "check", 1),
         ("BMIBLGR1", "values", 1),
+        ("DCDECOD", "check", 6),
         ("DCDECOD", "values", 6),
         ("DTHFL", "attribute", 1),
         ("DTHFL", "check", 1),
