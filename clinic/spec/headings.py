@@ -15,12 +15,10 @@ SYNONYMS = {
     "domain name, table name, table, memname, member name, ds name, name",
     "variable": "variable, variable name, adam variable, adam variable name, analysis variable, target variable, "
     "var name, var, column name, column, field name, field, name, *variable name",
-    "label": "label, variable label, var label, column label, field label, dataset label, domain label, "
-    "variable description, dataset description, description, *label",
+    "label": "label, variable label, *label, variable description, dataset description, description",
     "type": "data type, variable type, var type, type, sas type, column type, field type, char num, num char, "
     "type char num, type length, *data type, *variable type",
-    "length": "length, variable length, var length, max length, maximum length, sas length, len, width, size, "
-    "length display format, length format, *length",
+    "length": "length, *length, len, width, size, length display format, length format",
     "format": "format, display format, sas format, variable format, var format",
     "informat": "informat, sas informat",
     "order": "order, variable order, var order, order number, varnum, variable number, position, seq, sequence",
@@ -32,19 +30,13 @@ SYNONYMS = {
     "source": "predecessor, source variable, source variables, sdtm variable, sdtm source, source, origin source",
     "source_dataset": "source dataset, source datasets, source domain, sdtm domain, input dataset",
     "assigned": "assigned value",
-    "method": "method, derivation, "
-    "source derivation, computational method, computation method, computation method oid, "
-    "method oid, method id, "
-    "algorithm, definition, "
-    "rule, logic, "
-    "mapping, mapping rule, conversion definition, programming instructions, filter criteria, selection criteria, "
-    "*derivation*, *algorithm*",
+    "method": "method, computational method, computation method, computation method oid, method oid, method id, "
+    "*derivation*, *algorithm*, definition, rule, logic, mapping, mapping rule, conversion definition, "
+    "programming instructions, filter criteria, selection criteria",
     "comment": "comment, comments, comment oid, definition comments, value level comment, notes, note, "
     "programming notes, programmer notes, developer notes, additional information, remarks",
-    "codelist": "codelist, codelist id, codelist name, codelists, controlled terms, controlled term, codes, ct, "
-    "controlled terminology, codelist controlled terms, controlled terms codelist, controlled term or format, "
-    "controlled terms or format, controlled terms or formats, controlled terms codelist or format, codelist format, "
-    "format codelist, permitted values, allowed values, *codelist, *controlled term*",
+    "codelist": "codelist, codelist id, codelist name, codelists, codelist format, *codelist, *controlled term*, "
+    "codes, ct, permitted values, allowed values",
     "where": "where clause, where clause oid, where, where condition, parameter identifier, value name, "
     "parameter code, paramcd, parameter",
     "where_variable": "value var",
@@ -59,11 +51,6 @@ SYNONYMS = {
     "comparator": "comparator",
     "value": "value, values, check value",
 }
-_LOOSE = re.compile(
-    "|".join(one for words in SYNONYMS.values() for one in words.split(",") if "*" in one)
-    .replace(" ", "")
-    .replace("*", ".*")
-)
 _REMARK = re.compile(r"[(\[\n]")
 LONGEST = 100  # characters in a heading
 MANY = ("method", "comment")  # a table may have several columns of these
@@ -114,6 +101,7 @@ class Headings:
             for field, words in SYNONYMS.items()
         }
         self._known = {word for words in self._spellings.values() for word in words}
+        self._loose = re.compile("|".join(word.replace("*", ".*") for word in self._known if "*" in word))
 
     def _plain(self, cell: str) -> str:
         """A remark in brackets or on a second line is not part of a heading."""
@@ -123,7 +111,7 @@ class Headings:
     def count(self, cells: Sequence[str]) -> int:
         """How many different headings the row holds."""
         words = {self._plain(cell) for cell in cells if 0 < len(cell) < LONGEST}
-        return sum(word in self._known or bool(_LOOSE.fullmatch(word)) for word in words)
+        return sum(word in self._known or bool(self._loose.fullmatch(word)) for word in words)
 
     def field(self, cell: str, fields: Sequence[str]) -> str | None:
         return next((field for field in fields if self._plain(cell) in self._spellings[field]), None)

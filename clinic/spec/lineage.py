@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from clinic.spec.model import Codelist, Spec, VariableSpec
 from clinic.spec.ranges import Range, label_range, ranges
-from clinic.spec.standards import IN_MANY_DOMAINS, is_dataset_name, usual_domain
+from clinic.spec.standards import IN_MANY_DOMAINS, usual_domain
 from clinic.spec.wording import Mention, datasets_named, masked, mentions, quoted_values, starts_clause
 
 Reference = tuple[str, str]  # a dataset and one of its variables

@@ -14,7 +14,7 @@ from clinic.spec.sheets import Sheet, text_sheets
 from clinic.spec.standards import is_dataset_name
 from clinic.spec.tables import Row, Tables
 
-ABOUT_THE_FILE = re.compile(r"(?i)histor|change|revision|\blog\b|issue|review|read ?me|instruction|analysis.?res")
+ABOUT_THE_FILE = re.compile(r"(?i)histor|change|revision|\blog\b|\bissue|review|read ?me|instruction|analysis.?res")
 VALUE_LEVEL = re.compile(r"(?i)value.?l|vlm|\bparam")
 CODELISTS = re.compile(r"(?i)code.?list|controlled.?term|^ct$")
 ADAM_NAME = re.compile(r"(?<![A-Z0-9])AD(?!AM(?![A-Z]))[A-Z0-9]{2,6}(?![A-Z0-9])")
@@ -48,8 +48,15 @@ def read_workbook(path: Path, columns: Mapping[str, str]) -> Tables:
                 _add_variables(tables, table, sheet, name)
             else:
                 tables[table.kind] += _filled_down(table.rows, "id") if table.kind == "terms" else table.rows
+    if not tables["variables"]:
+        raise _no_variables(path, sheets, headings)
     if not any(row["dataset"] for row in tables["variables"]):
-        _name_after_file(path, tables, sheets, headings)
+        _name_after_file(path, tables)
+    read = {row["dataset"].upper() for row in tables["variables"]}
+    for sheet in sheets:  # one dataset's sheet must not drop out because its headings differ from the others'
+        is_missed = ADAM_NAME.fullmatch(sheet.name) and sheet.name not in read
+        if is_missed and any(headings.count(cells) > 1 for cells in sheet.rows[:TOP][:-1]):
+            raise _no_variables(path, [sheet], headings)
     return tables
 
 
@@ -68,11 +75,12 @@ def _tables(sheet: Sheet, headings: Headings) -> list[Table]:
             after_gap = True
             continue
         caption = filled[0].endswith(":") or re.match(r"(?i)(data ?set|domain)( name)?\s*:", filled[0])
-        could_head = not caption and known >= (2 if after_gap or not table.kind else 3)
+        is_variable = any(type_named(cells[column]) for column in table.columns.get("type", ()))
+        could_head = not caption and not is_variable and known >= (2 if after_gap or not table.kind else 3)
         header = headings.header(cells, sheet.name) if could_head else None
         if header and not about.cells and header == (table.kind, table.columns):
             pass  # repeated for a new page
-        elif header or (could_head and after_gap and known >= 3 and known * 3 >= len(filled) and not _typed(filled)):
+        elif header or (could_head and after_gap and known >= 3 and known * 3 >= len(filled)):
             tables.append(Table(*(header or ("", {})), about, []))
             about = Row(sheet.place(number), {})
         elif caption or not table.kind:
@@ -87,10 +95,6 @@ def _is_aside(table: Table, sheet: Sheet) -> bool:
     """A change log or a list of codes may name variables too, but gives them no type and length."""
     is_aside = ABOUT_THE_FILE.search(sheet.name) or (table.kind == "variables" and CODELISTS.search(sheet.name))
     return bool(is_aside) and not {"type", "length"} <= set(table.columns)
-
-
-def _typed(cells: list[str]) -> bool:
-    return any(map(type_named, cells))
 
 
 def _row(sheet: Sheet, number: int, columns: Mapping[str, list[int]]) -> Row:
@@ -159,7 +163,7 @@ def _variable_rows(table: Table, name: str) -> list[Row]:
         if section and not (row["variable"] and "dataset" in table.columns):
             dataset = re.split(r"\W", alone)[0]
             continue
-        if row["dataset"] and (not alone or NAME.fullmatch(alone) and alone.isupper()):
+        if row["dataset"] and (not alone or is_dataset_name(alone.upper())):
             dataset = row["dataset"]
         if alone and alone == row["variable"] and not (NAME.fullmatch(alone) and alone.isupper()):
             continue
@@ -202,20 +206,20 @@ def _check_mapped(path: Path, sheets: list[Sheet], columns: Mapping[str, str]) -
             raise ClinicError(f"{path}: no sheet has a column headed {heading!r}.{hint}")
 
 
-def _name_after_file(path: Path, tables: Tables, sheets: list[Sheet], headings: Headings) -> None:
-    """The last resort for a dataset's name, and the message when there are no variables to name it for."""
-    if not tables["variables"]:
-        rows = [
-            (sheet, number, cells) for sheet in sheets for number, cells in enumerate(sheet.rows[:TOP]) if any(cells)
-        ]
-        if not rows:
-            raise ClinicError(f"{path}: the workbook is empty.")
-        sheet, number, cells = max(rows, key=lambda row: (headings.count(row[2]), sum(map(bool, row[2]))))
-        raise ClinicError(
-            f"{sheet.place(number)}: found no variables under the headings {', '.join(filter(None, cells))[:200]!r}. "
-            "A spec needs a column headed Variable and one headed Label, Type or Method: rename them, or map yours "
-            "in the case, as in `spec_columns: {Your heading: variable}`."
-        )
+def _no_variables(path: Path, sheets: list[Sheet], headings: Headings) -> ClinicError:
+    """Points to the row that looks most like a header."""
+    rows = [(sheet, number, cells) for sheet in sheets for number, cells in enumerate(sheet.rows[:TOP]) if any(cells)]
+    if not rows:
+        return ClinicError(f"{path}: the workbook is empty.")
+    sheet, number, cells = max(rows, key=lambda row: (headings.count(row[2]), sum(map(bool, row[2]))))
+    return ClinicError(
+        f"{sheet.place(number)}: found no variables under the headings {', '.join(filter(None, cells))[:200]!r}. "
+        "A spec needs a column headed Variable and one headed Label, Type or Method: rename them, or map yours "
+        "in the case, as in `spec_columns: {Your heading: variable}`."
+    )
+
+
+def _name_after_file(path: Path, tables: Tables) -> None:
     found = ADAM_NAME.search(path.stem.upper())
     if not found:
         raise ClinicError(

@@ -20,8 +20,9 @@ def read_yaml_spec(path: Path) -> Spec:
         dataset.keys = [key.upper() for key in dataset.keys]
         for variable in dataset.variables:
             variable.name = variable.name.upper()
-            for one in (variable, *variable.rules):
-                _settle_source(one)
+            _settle_source(variable)
+            for rule in variable.rules:
+                _settle_source(rule)
     if not spec.datasets:
         raise ClinicError(f"{path}: lists no datasets. Add one under `datasets`.")
     return spec

@@ -177,6 +177,7 @@ def test_a_case_maps_its_own_headings(workbook):
         ({"ADSL": [HEADER, ROWS[0], "|Age|Num"]}, "sheet 'ADSL', row 3: the variable 'Age' has no name"),
         ({"Sheet1": [HEADER, *ROWS]}, "sheet 'Sheet1', row 2: nothing says which dataset"),
         ({"V": [f"Dataset|{HEADER}", f"|{ROWS[0]}", IN_ADSL[1]]}, "sheet 'V', row 2: nothing says which dataset"),
+        ({"ADSL": [HEADER, *ROWS], "ADAE": ["Feld|Label|Type", "A|a|Num"]}, "sheet 'ADAE', row 1: found no variables"),
         ({"ADSL": []}, "the workbook is empty"),
     ],
 )
