@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import polars as pl
 
 from clinic.datasets.dataset import Dataset
-from clinic.qc.checks import check_sides
 from clinic.qc.context import Context
 from clinic.qc.diagnosis import diagnose
 from clinic.qc.discrepancies import discrepancies
@@ -42,7 +41,11 @@ def assess(
     names = context.base.name, context.compare.name
     plain = [found for comparison in context.comparisons.values() for found in discrepancies(comparison, names)]
     diagnosed = diagnose(plain, context) if plain else []
-    every = [*diagnosed, *others, *check_sides(context, diagnosed)]
+    every = [*diagnosed, *others]
+    if context.spec:
+        from clinic.qc.checks import check_sides  # its patterns take a while to compile
+
+        every += check_sides(context, diagnosed)
     _name(every)
     for found in every:
         finding = found.finding

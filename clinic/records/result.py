@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from clinic.qc.checks import SharedAssumption
+from clinic.qc.assumptions import SharedAssumption
 from clinic.qc.findings import GRADES, Finding, Grade
 from clinic.qc.summary import DatasetSummary, FileRecord
 from clinic.records.decisions import Decision, Entry, SignOff

@@ -15,7 +15,7 @@ from clinic.execution.independence import independence
 from clinic.execution.processes import at_once
 from clinic.execution.sides import Derived, derive
 from clinic.qc.assessment import assess
-from clinic.qc.checks import shared_assumptions
+from clinic.qc.assumptions import shared_assumptions
 from clinic.qc.context import Context
 from clinic.qc.findings import Grade
 from clinic.qc.options import Options

@@ -36,11 +36,18 @@ Breaches = Iterator[Breach]
 class Checked:
     """Columns are text, floats, dates, datetimes or times, however the file stores them."""
 
-    def __init__(self, name: str, dataset: Dataset, lineage: Lineage, sources: Mapping[str, Dataset]) -> None:
+    def __init__(
+        self,
+        name: str,
+        dataset: Dataset,
+        lineage: Lineage,
+        sources: Mapping[str, Dataset],
+        comparison: Comparison | None = None,
+    ) -> None:
         self.name, self.dataset, self.lineage, self._sources = name, dataset, lineage, sources
         self.stated = lineage.spec.datasets.get(name) or DatasetSpec(variables=[])
-        self.comparison: Comparison | None = None
-        self.column = lru_cache(KEPT_COLUMNS)(self._column)
+        self.comparison = comparison
+        self.column, self.everywhere = lru_cache(KEPT_COLUMNS)(self._column), cache(self._everywhere)
         self.source, self.links, self.inputs = cache(self._source), cache(self._links), cache(self._inputs)
 
     def __contains__(self, name: str) -> bool:
@@ -71,6 +78,10 @@ class Checked:
     def frame(self, names: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame([self.column(name) for name in dict.fromkeys(names)])
 
+    def group(self, names: Sequence[str]) -> pl.Series:
+        """A number for each combination of values: it groups and joins several times faster than they do."""
+        return self.frame(names).hash_rows().alias("group")
+
     def holds(self, dtype: type[pl.DataType], *names: str) -> bool:
         return all(name in self and self.column(name).dtype == dtype for name in names)
 
@@ -78,12 +89,12 @@ class Checked:
         """False throughout if there is no such variable."""
         return self.column(name).eq_missing(text) if self.holds(pl.String, name) else self.everywhere(False)
 
-    def everywhere(self, value: bool | None) -> pl.Series:
+    def _everywhere(self, value: bool | None) -> pl.Series:
         return pl.repeat(value, self.dataset.rows, dtype=pl.Boolean, eager=True)
 
     def at(self, rows: pl.Series) -> pl.Series:
         """True at these positions."""
-        return self.everywhere(False).scatter(rows.sort(), True)
+        return self.everywhere(False).clone().scatter(rows.sort(), True)
 
     def observed(self) -> pl.Series:
         """Rows that were not imputed or computed. The others need not agree with any one source record."""
@@ -112,17 +123,19 @@ class Checked:
         return source if "USUBJID" in source and "USUBJID" in self else None
 
     def _links(self, name: str) -> pl.Series | None:
-        """Each row's record in a source."""
+        """Each row's record in a source. None if the source's keys repeat, as in a domain that was split."""
         keys = record_keys(name)
         source = self.source(name) if self.among(*keys) == keys else None
-        return source.positions(self.frame(keys)) if source else None
+        if not source or source.among(*keys) != keys or source.group(keys).n_unique() < source.dataset.rows:
+            return None
+        return source.positions(self.frame(keys))
 
     def positions(self, wanted: pl.DataFrame) -> pl.Series | None:
         """For each row of `wanted`, a row here that has its values. None if they cannot be compared."""
         if self.among(*wanted.columns) != wanted.columns or self.frame(wanted.columns).schema != wanted.schema:
             return None
-        rows = self.frame(wanted.columns).with_row_index("row").unique(wanted.columns, keep="first")
-        return wanted.join(rows, wanted.columns, how="left", maintain_order="left")["row"]
+        rows = self.group(wanted.columns).to_frame().with_row_index("row").unique("group", keep="first")
+        return wanted.hash_rows().to_frame("group").join(rows, "group", how="left", maintain_order="left")["row"]
 
     def linked(self, reference: str) -> pl.Series | None:
         """A source's variable on each row of this dataset."""

@@ -51,7 +51,7 @@ def truth(data: Checked, condition: str) -> pl.Series:
     if any_of == all_of or "(" in condition:
         return data.everywhere(None)
     subject, found = "", []
-    for part in re.split(f"{OR}|,? (?:and|AND) |, ", condition):
+    for part in re.split(f"{OR}|,? (?:and|AND) |, (?!{LITERAL})", condition):
         subject = named[0] if (named := re.match(NAME, part)) else subject
         values = (
             None

@@ -65,7 +65,7 @@ def keys(data: Checked) -> Breaches:
     stated = data.stated.keys
     told = data.comparison is not None and set(data.comparison.keys) == set(stated)
     if stated and not told and data.among(*stated) == stated:
-        yield Breach("keys", None, data.frame(stated).is_duplicated(), f"repeats its keys ({', '.join(stated)})")
+        yield Breach("keys", None, data.group(stated).is_duplicated(), f"repeats its keys ({', '.join(stated)})")
 
 
 def attributes(data: Checked) -> Breaches:
@@ -99,4 +99,5 @@ def _present(data: Checked) -> list[VariableSpec]:
     return [stated for name in data.dataset.names if (stated := data.stated.variable(name))]
 
 
-CHECKS = (variables, types, codelists, keys, attributes, lengths)
+FILE_CHECKS = (variables, types, attributes, lengths)
+CHECKS = (codelists, keys)

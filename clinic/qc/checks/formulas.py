@@ -65,7 +65,7 @@ def formulas(data: Checked) -> Breaches:
 
 
 def _stated(data: Checked, name: str) -> Formula | None:
-    said = re.sub(rf"^(?:{name} ?=|=|(?i:derived|calculated|computed) as:?) ?", "", data.method(name))
+    said = re.sub(r"^(?:\w* ?=|(?i:derived|calculated|computed) as:?) ?", "", data.method(name))
     for word, sign in SIGNS.items():
         said = said.replace(word, sign)
     first, *others = sentences(said) or [""]

@@ -77,9 +77,9 @@ def baseline(data: Checked) -> Breaches:
     if not data.holds(pl.String, "ABLFL", "PARAMCD", "USUBJID"):
         return
     keys, flagged = _series_keys(data), data.equals("ABLFL", "Y")
-    series = data.frame(keys)
-    baselines = series.with_row_index("row").filter(flagged).group_by(keys).agg(pl.col("row").first(), pl.len())
-    found = series.join(baselines, keys, how="left", nulls_equal=True, maintain_order="left")
+    series = data.group(keys).to_frame()
+    baselines = series.with_row_index("row").filter(flagged).group_by("group").agg(pl.col("row").first(), pl.len())
+    found = series.join(baselines, "group", how="left", maintain_order="left")
     several = found["len"].fill_null(0) > 1
     yield Breach("one_baseline", "ABLFL", flagged & several, f"flags more than one baseline for a {', '.join(keys)}")
     for name in data.dataset.names:

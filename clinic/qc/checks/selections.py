@@ -93,21 +93,21 @@ def _against(data: Checked, name: str, selection: Selection) -> Breaches:
     if has_words(data.says(name), r"also\b.*ABLFL"):
         flagged &= ~data.equals("ABLFL", "Y")
     # A record that is copied into another visit keeps its sequence number and its flags, and counts once.
-    record = data.matching("[A-Z]{2}SEQ")[:1]
-    rows = data.frame([*groups, *order, *record]).with_row_index("row").with_columns(flagged=flagged)
-    left_out = rows.filter(flagged & ~selection.eligible)
-    rows = rows.filter(selection.eligible).with_columns(known=pl.all_horizontal(pl.col(*order).is_not_null()))
-    if record and left_out.height:
-        left_out = left_out.join(rows, data.among("USUBJID", "PARAMCD", *record), how="anti")
+    numbers = data.matching("[A-Z]{2}SEQ")[:1]
+    rows = data.frame([*order]).with_row_index("row").with_columns(data.group(groups), flagged=flagged)
+    rows = rows.with_columns(record=data.group(data.among("USUBJID", "PARAMCD", *numbers)) if numbers else "row")
+    left_out, rows = rows.filter(flagged & ~selection.eligible), rows.filter(selection.eligible)
+    left_out = left_out.join(rows, "record", how="anti") if left_out.height else left_out
     yield Breach("selection", name, data.at(left_out["row"]), "is set on a record that its rule leaves out")
-    picks = rows.filter("flagged").unique([*groups, *(record or ["row"])])
-    several = picks.filter(pl.struct(groups).is_duplicated())
+    picks = rows.filter("flagged")
+    several = picks.unique(["group", "record"], keep="first").filter(pl.col("group").is_duplicated())
     yield Breach("selection", name, data.at(several["row"]), f"is set more than once for a {', '.join(groups)}")
-    best = rows.filter("known")
+    best = rows.drop_nulls([*order])
     for variable, highest in order.items():
-        best = best.filter(pl.col(variable) == (pl.max if highest else pl.min)(variable).over(groups))
-    settled = pl.concat([best.filter("flagged").select(groups), picks.filter(~pl.col("known")).select(groups)])
-    passed_over = best.join(settled, groups, how="anti", nulls_equal=True).drop_nulls(groups)
+        best = best.filter(pl.col(variable) == (pl.max if highest else pl.min)(variable).over("group"))
+    unordered = picks.filter(pl.any_horizontal(pl.col(*order).is_null()))
+    passed_over = best.join(pl.concat([best.filter("flagged"), unordered]), "group", how="anti")
+    known = data.frame(groups).select(pl.all_horizontal(pl.all().is_not_null())).to_series()
     first, highest = next(iter(order.items()))
     problem = f"is not set on the record with the {'highest' if highest else 'lowest'} {first} that its rule picks"
-    yield Breach("selection", name, data.at(passed_over["row"]), problem)
+    yield Breach("selection", name, data.at(passed_over["row"]) & known, problem)

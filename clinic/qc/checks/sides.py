@@ -1,7 +1,7 @@
 """Runs every check on every dataset of both sides, and turns what is broken into findings."""
 
 from collections import ChainMap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import cast
 
@@ -9,15 +9,24 @@ import polars as pl
 
 from clinic.datasets import Dataset
 from clinic.qc.checks import conformance, dates, formulas, identities, lookups, ranges, rules, selections, sources
-from clinic.qc.checks.checked import Breach, Checked
+from clinic.qc.checks.checked import Breach, Breaches, Checked
 from clinic.qc.context import Context
 from clinic.qc.findings import Discrepancy, Evidence, Finding, Table
+from clinic.qc.options import Options
 from clinic.qc.text import as_text, counted
 from clinic.spec.lineage import Lineage
 
 # A cell is reported under the first check that it fails.
 SPEC_CHECKS = (*conformance.CHECKS, *sources.CHECKS, formulas.formulas, *rules.CHECKS, *lookups.CHECKS)
-ADAM_CHECKS = (*identities.CHECKS, *dates.CHECKS, *ranges.CHECKS, selections.selections, sources.traceability)
+ADAM_CHECKS = (
+    sources.subjects,
+    *identities.CHECKS,
+    *dates.CHECKS,
+    *ranges.CHECKS,
+    selections.selections,
+    sources.traceability,
+)
+CHECKS = (*SPEC_CHECKS, *ADAM_CHECKS)
 COMMONEST = 5
 
 
@@ -29,17 +38,31 @@ def check_sides(context: Context, differences: Sequence[Discrepancy] = ()) -> li
     if context.spec is None:
         return []
     lineage, found = Lineage(context.spec), []
+    sound: set[str] = set()  # datasets whose values passed on one side, and are the same on the other
     for side, work in (("base", context.base), ("compare", context.compare)):
         compared = {name: getattr(comparison, side) for name, comparison in context.comparisons.items()}
-        sources = ChainMap(work.datasets, cast("dict[str, Dataset]", context.sdtm))
+        inputs = ChainMap(work.datasets, cast("dict[str, Dataset]", context.sdtm))
         for name, dataset in (compared or work.datasets).items():
-            if name in context.spec.datasets:
-                data = Checked(name, dataset, lineage, sources)
-                data.comparison = context.comparisons.get(name)
-                for breach in _breaches(data, side):
-                    found.append(one := _discrepancy(breach, data, side, work.name))
-                    one.cause = _cause(one, differences, f"{side}_row")
+            if name not in context.spec.datasets:
+                continue
+            data = Checked(name, dataset, lineage, inputs, context.comparisons.get(name))
+            checks = conformance.FILE_CHECKS + (() if name in sound else SPEC_CHECKS if data.stated.table else CHECKS)
+            breaches = list(_breaches(data, side, checks))
+            if not breaches and _agree(context, {name, "ADSL", *lineage.upstream(name)}):
+                sound.add(name)
+            for breach in breaches:
+                found.append(one := _discrepancy(breach, data, side, work.name))
+                one.cause = _cause(one, differences, f"{side}_row")
     return found
+
+
+def _agree(context: Context, names: set[str]) -> bool:
+    """Whether all the values of these datasets were compared, with no tolerance, and found equal."""
+    held = {*context.base.datasets, *context.compare.datasets, *context.comparisons}
+    return all(
+        one is not None and one.sysinfo < 64 and one.options == Options(keys=one.options.keys)
+        for one in map(context.comparisons.get, names & held)
+    )
 
 
 def _cause(check: Discrepancy, differences: Sequence[Discrepancy], row: str) -> Discrepancy | None:
@@ -51,10 +74,10 @@ def _cause(check: Discrepancy, differences: Sequence[Discrepancy], row: str) -> 
     return None
 
 
-def _breaches(data: Checked, side: str) -> Iterator[Breach]:
+def _breaches(data: Checked, side: str, checks: Sequence[Callable[[Checked], Breaches]]) -> Breaches:
     compared = _compared_rows(data, side)
     untold: dict[str | None, pl.Series] = {}
-    for check in SPEC_CHECKS if data.stated.table else (*SPEC_CHECKS, *ADAM_CHECKS):
+    for check in checks:
         for breach in check(data):
             if isinstance(breach.wrong, pl.Series):
                 breach.wrong = breach.wrong.fill_null(False) & untold.get(breach.variable, compared)

@@ -46,7 +46,7 @@ def records(data: Checked) -> Breaches:
         f"has records of {source.name} that its method leaves out",
     )
     keys = record_keys(source.name)
-    lost = wanted & ~source.at(links.drop_nulls()) & source.frame(keys).is_unique()
+    lost = wanted & ~source.at(links.drop_nulls())
     if data.name != "ADSL" and (known := source.links("ADSL")) is not None:
         lost &= known.is_not_null()
     if lost.any():
@@ -128,4 +128,4 @@ def _cited_rows(data: Checked, source: Checked) -> pl.Series | None:
     return source.positions(data.frame(["USUBJID", "SRCSEQ"]).rename({"SRCSEQ": numbers[0]}))
 
 
-CHECKS = (subjects, sequences, records, copies)
+CHECKS = (sequences, records, copies)
