@@ -22,12 +22,14 @@ Measures = dict[tuple[str, ...], str]
 def impact(scope: Scope, root: Discrepancy) -> Iterator[Table]:
     views, variable = [scope.view(side) for side in (0, 1)], root.finding.variable or ""
     is_whole = max(view.dataset.rows for view in views) <= WHOLE
-    if root.finding.kind == "unmatched_rows" and not is_whole or scope.is_blinded(variable):
+    if (root.finding.kind == "unmatched_rows" and not is_whole) or (
+        is_treatment(variable) and scope.is_blinded(variable)
+    ):
         return
     known = [clue for clue in (PARAMETER, *ARMS) if all(v.knows(clue) and v.is_single(clue.home) for v in views)]
     by = [clue for clue in known if clue == PARAMETER and variable != clue.name]
     if scope.context.unblinded and not is_treatment(variable):
-        by += [clue for clue in known if clue != PARAMETER][:1]
+        by += sorted((clue for clue in known if clue != PARAMETER), key=lambda arm: _differs(scope, arm))[:1]
     if root.finding.kind == "unmatched_rows":
         what, sides = "rows", [_rows(scope, side, by) for side in (0, 1)]
     else:
@@ -43,6 +45,12 @@ def impact(scope: Scope, root: Discrepancy) -> Iterator[Table]:
     columns = [*(clue.qualified for clue in by), variable if root.finding.kind == "values" else "", *scope.sides]
     shown: list[list[str | None]] = [[*g, *(side.get(g, "0") for side in sides)] for g in groups[:MOST_GROUPS]]
     yield Table(title=title, columns=columns, rows=shown)
+
+
+def _differs(scope: Scope, arm: Clue) -> bool:
+    """Arms that the sides disagree on would mix another finding's impact into this one."""
+    comparison = scope.context.comparisons.get(arm.home or scope.name)
+    return comparison is not None and arm.name in comparison.cells
 
 
 def _frame(scope: Scope, side: int, variable: str, by: list[Clue], rows: Rows) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from clinic.datasets.dataset import Positions
 from clinic.qc.diagnosis.cells import Mask
 from clinic.qc.diagnosis.identities import breaks_decode, keeps_rule
+from clinic.qc.diagnosis.patterns import pattern_of
 from clinic.qc.diagnosis.reach import Upstream, reach
 from clinic.qc.diagnosis.scope import Scope, rows_of, side_of
 from clinic.qc.diagnosis.wording import listed
@@ -25,10 +26,18 @@ class Fold(NamedTuple):
     peers: Mask  # the sampled rows that agree, though the root reaches them
     through: list[Upstream]
 
+    @property
+    def is_everywhere(self) -> bool:
+        """Whether the root reaches nearly all agreeing rows too, so that the overlap proves little."""
+        return bool(self.peers.sum() > 0.9 * len(self.peers))
+
     def sentence(self, dataset: str) -> str:
         inputs = list(dict.fromkeys(_title(one.found, dataset) for one in self.through))
         root = _title(self.root, dataset)
-        return f"This follows from {root}" + ("" if root in inputs else f", through {listed(inputs)}")
+        path = root + ("" if root in inputs else f", through {listed(inputs)}")
+        if self.is_everywhere:
+            return f"This probably follows from {path}, but that touches nearly every row: look again once it is fixed"
+        return f"This follows from {path}"
 
 
 def _title(one: Discrepancy, dataset: str) -> str:
@@ -52,11 +61,23 @@ def folds(scope: Scope, one: Discrepancy, upstream: Sequence[Upstream]) -> list[
         return []
     kept = keeps_rule(scope, variable, one.cells) if is_values else None
     if kept is not None:
-        return _shared_out([fold._replace(cells=fold.cells & kept) for fold in reached])
+        return _shared_out([fold._replace(cells=fold.cells & kept, peers=fold.peers[:0]) for fold in reached])
+    if _needs_proof(scope, one):
+        reached = [fold for fold in reached if not fold.is_everywhere]
     if np.logical_or.reduce([fold.cells for fold in reached]).all():
         return _shared_out(reached)
     scale = len(scope.matched(side)) / max(len(scope.sample[side]), 1)
     return _shared_out([fold for fold in reached if _is_beyond_chance(fold, scale)])
+
+
+def _needs_proof(scope: Scope, one: Discrepancy) -> bool:
+    """Rows that are lost, and text that is spelt otherwise, seldom come from an input that differs everywhere."""
+    if one.finding.kind != "values":
+        return one.finding.variable is None
+    cells = scope.cells(one.finding.variable or "", one.cells)
+    return (
+        cells.is_text and (pattern := pattern_of(cells)) is not None and pattern.name in ("case_or_space", "truncation")
+    )
 
 
 def _reached(scope: Scope, one: Discrepancy, upstream: Sequence[Upstream], peers: Positions) -> list[Fold]:

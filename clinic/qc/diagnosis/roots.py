@@ -1,15 +1,16 @@
 """Describes a difference in values that nothing upstream explains."""
 
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 
 import polars as pl
 
+from clinic.qc.diagnosis.arithmetic import MANY
 from clinic.qc.diagnosis.cells import Cells, Pattern
-from clinic.qc.diagnosis.clues import Clue, hashed
-from clinic.qc.diagnosis.conditions import Condition, Search
+from clinic.qc.diagnosis.clues import Clue
+from clinic.qc.diagnosis.conditions import Condition, Peers, Search
 from clinic.qc.diagnosis.inputs import foreign_values
+from clinic.qc.diagnosis.look_alikes import look_alike
 from clinic.qc.diagnosis.patterns import by_reason, no_pattern, pattern_of
 from clinic.qc.diagnosis.scope import Scope, marked, part_of, rows_of
 from clinic.qc.diagnosis.suspects import named_clues, other_clues
@@ -22,7 +23,9 @@ def reasons(scope: Scope, one: Discrepancy) -> list[Discrepancy]:
     """One finding for each reason."""
     cells = scope.cells(one.finding.variable or "", one.cells)
     parts = by_reason(cells)
-    if len(parts) == 1 or _look_alike(scope, cells, chain(*_clues(scope, cells.variable))):
+    if len(parts) == 1 or (
+        not pattern_of(parts[-1]) and look_alike(scope, cells, chain(*_clues(scope, cells.variable)))
+    ):
         return [one]
     return [part_of(one, part.frame) for part in parts]
 
@@ -43,9 +46,11 @@ def described(scope: Scope, one: Discrepancy) -> Discrepancy:
     named, others = _clues(scope, cells.variable)
     condition = None if _is_relabelled(cells) else _condition(scope, cells, named, others)
     if condition and condition.is_group and cells.pairs.height > 2:
-        cells.share = 1
+        cells.share = 1  # a whole parameter that is off in the last digit has no ties to blame
     pattern = pattern_of(cells)
-    notes: list[Pattern | None] = [_look_alike(scope, cells, named + others)]
+    if pattern and pattern.name == "rounding" and len(cells) < MANY:
+        condition = None  # equal inputs round alike, which is no cause
+    notes: list[Pattern | None] = [look_alike(scope, cells, named + others)]
     if not notes[0] and (not pattern or pattern.name == "recode"):
         notes.append(foreign_values(scope, cells))
     said = [note for note in (pattern, *notes) if note]
@@ -79,51 +84,11 @@ def _condition(scope: Scope, cells: Cells, named: list[Clue], others: list[Clue]
         return not any(scope.differs(name)[places].any() for name in names)
 
     numbers = re.findall(r"\d+(?:\.\d+)?", scope.lineage.text(scope.name, variable))
-    search = Search(
-        view,
-        rows,
+    peers = Peers(
         scope.sample[0][scope.agreeing(variable)],
-        lambda: marked(view.dataset, [scope.matched(0)]) & ~marked(view.dataset, [differing]),
         len(scope.matched(0)) - len(differing),
-        variable,
-        frozenset(map(float, numbers)),
+        lambda: marked(view.dataset, [scope.matched(0)]) & ~marked(view.dataset, [differing]),
     )
     own = [Clue("", variable)] if cells.values[0].dtype.is_numeric() and not scope.is_blinded(variable) else []
-    return search.best([*filter(agrees, named), *own], list(filter(agrees, others)))
-
-
-def _look_alike(scope: Scope, cells: Cells, clues: Iterable[Clue]) -> Pattern | None:
-    """Another variable that a side seems to have taken."""
-    arms = [Clue(home, name) for home in ("", "DM") for name in _treatments(scope, home, cells.variable)]
-    clues = [clue for clue in dict.fromkeys([*clues, *arms]) if not clue.test and clue != Clue("", cells.variable)]
-    found = [(side, clue) for side in (1, 0) for clue in islice(_equal_clues(scope, cells, side, clues), 1)]
-    inputs = [scope.clue(*one) for one in scope.lineage.ancestors([(scope.name, cells.variable)])]
-    if all(clue in inputs or clue.name == cells.variable for _, clue in found) and len(found) < 2:
-        return None
-    owners = [(side, clue, f"{scope.sides[0]}'s " * (side and not clue.home)) for side, clue in found]
-    said = [f"{scope.sides[side]} has the value of {owner}{clue.qualified}" for side, clue, owner in owners]
-    return Pattern("other_variable", ", and ".join(said))
-
-
-def _equal_clues(scope: Scope, cells: Cells, side: int, clues: list[Clue]) -> Iterator[Clue]:
-    """Those that equal one side's values on these rows, and on the agreeing ones too."""
-    view, rows, values = scope.view(0), rows_of(cells.frame, 0), cells.values[side]
-    if not values.count() or max(values.head(100).n_unique(), cells.agreeing.n_unique()) < 3:
-        return
-    first, value = int(view.places(rows[:1]).sum()), values[0]
-    for clue, column in zip(clues, view.pooled(clues), strict=True):
-        if view.pool[first] == rows[0] and column[first] != value:
-            continue
-        (there,) = view.look([clue], scope.sample[0][scope.agreeing(cells.variable)])
-        if ((hashed([there]) == hashed([cells.agreeing])) | cells.agreeing.is_null()).all():
-            parts = ((view.look([clue], rows[part]), values[part]) for part in (slice(20), slice(20, None)))
-            if all(hashed(here).equals(hashed([own])) for here, own in parts):
-                yield clue
-
-
-def _treatments(scope: Scope, home: str, variable: str) -> list[str]:
-    """That one treatment variable equals another breaks nothing down by treatment."""
-    view = scope.view(0)
-    if not scope.is_blinded(variable) or (home and not (view.link(home) and view.is_single(home))):
-        return []
-    return list(filter(scope.is_blinded, (view.related[home] if home else view.dataset).names))
+    named, others = [*filter(agrees, named), *own], [*filter(agrees, others)]
+    return Search(view, rows, peers, named, others, variable, frozenset(map(float, numbers))).best()

@@ -21,7 +21,7 @@ from clinic.qc.findings import Discrepancy
 from clinic.qc.text import counted
 
 Node = tuple[str, str]  # a dataset, and a variable or one of these two kinds
-UNMATCHED, DUPLICATES = "unmatched_rows", "duplicate_keys"
+ROWS = UNMATCHED, DUPLICATES = "unmatched_rows", "duplicate_keys"
 
 
 def diagnose(found: list[Discrepancy], context: Context) -> list[Discrepancy]:
@@ -45,7 +45,7 @@ class Tracer:
         self.parts: dict[Discrepancy, list[Discrepancy]] = {}
         for one in found:
             finding = one.finding
-            if finding.kind in ("values", UNMATCHED, DUPLICATES):
+            if finding.kind in ("values", *ROWS):
                 name = finding.variable if finding.kind == "values" else finding.kind
                 self.nodes.setdefault((finding.dataset, name or ""), []).append(one)
 
@@ -71,11 +71,7 @@ class Tracer:
             if node[1] == UNMATCHED:
                 own = [group for part in own for group in groups(scope, part)]
             elif node[1] != DUPLICATES and own:
-                own = reasons(scope, own[0])
-                if len(own) > 1:  # one reason may lie upstream, though the other hid it
-                    more, own = _folded(scope, own, upstream)
-                    knock_ons += more
-                own = [described(scope, part) for part in own]
+                own = _by_reason(scope, own[0], upstream)
             self.parts[whole] += own + knock_ons
 
     def _near(self, scope: Scope, found: list[Discrepancy]) -> list[Discrepancy]:
@@ -88,7 +84,7 @@ class Tracer:
             pl.Series(marked(scope.view(side).dataset, [rows_of(paired, side)])[rows_of(one.cells, side)])
             for side, one in enumerate(found)
         ]
-        parts = [part_of(one, one.cells.filter(mask)) for one, mask in zip(found, masks, strict=True)]
+        parts = [part_of(one, one.cells.filter(mask), variable=key) for one, mask in zip(found, masks, strict=True)]
         causes = folds(scope, parts[0], list(self._upstream((scope.name, UNMATCHED), key)))
         fold = causes[0] if causes and causes[0].cells.all() else None
         parts[0].cause, parts[1].cause = fold and fold.root, fold.root if fold else parts[0]
@@ -100,14 +96,14 @@ class Tracer:
 
     def _needs(self, node: Node, key: str | None = None) -> Iterator[Node]:
         dataset, name = node
-        if name in (UNMATCHED, DUPLICATES):
+        if name in ROWS:
             inputs = self.lineage.ancestors([(dataset, key)] if key else self.lineage.row_inputs(dataset))
-            homes = ["ADSL", *(home for home, _ in inputs)]
+            homes = [home for home in ("ADSL", *(home for home, _ in inputs)) if home != dataset]
             inputs += [(dataset, DUPLICATES)] * (name == UNMATCHED)
         else:
             inputs = self.lineage.inputs(dataset, name)
             homes = [home for home, _ in inputs if home != dataset] + [dataset] * self.lineage.spans_rows(dataset, name)
-        rows = [(home, kind) for home in homes for kind in (UNMATCHED, DUPLICATES) if home != dataset or name.isupper()]
+        rows = [(home, kind) for home in homes for kind in ROWS]
         yield from (other for other in dict.fromkeys([*inputs, *rows]) if other in self.nodes and other != node)
 
     def _upstream(self, node: Node, key: str | None = None) -> Iterator[Upstream]:
@@ -119,6 +115,13 @@ class Tracer:
                 same_row = other[0] == dataset and not self.lineage.spans_rows(dataset, name)
             for one in self.nodes[other]:
                 yield from (Upstream(self.scopes[other[0]], part, same_row) for part in self.parts.get(one, []))
+
+
+def _by_reason(scope: Scope, one: Discrepancy, upstream: list[Upstream]) -> list[Discrepancy]:
+    """Of two reasons one may lie upstream, which the other hid."""
+    parts = reasons(scope, one)
+    knock_ons, own = _folded(scope, parts, upstream) if len(parts) > 1 else ([], parts)
+    return [described(scope, part) for part in own] + knock_ons
 
 
 def _folded(

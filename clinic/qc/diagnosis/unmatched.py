@@ -8,7 +8,7 @@ import polars as pl
 from clinic.datasets.dataset import Positions
 from clinic.qc.diagnosis.cells import Cells, Mask, Pattern
 from clinic.qc.diagnosis.clues import SUBJECT, Clue, hashed
-from clinic.qc.diagnosis.conditions import Condition, Search
+from clinic.qc.diagnosis.conditions import Condition, Peers, Search
 from clinic.qc.diagnosis.inputs import foreign_rows
 from clinic.qc.diagnosis.patterns import MOST_REASONS, no_pattern, pattern_of
 from clinic.qc.diagnosis.scope import SIDES, Scope, marked, part_of, rows_of, side_of
@@ -71,7 +71,7 @@ def describe_near(scope: Scope, parts: list[Discrepancy], key: str, paired: pl.D
     pattern = pattern_of(cells)
     condition = _shared(scope, 0, rows_of(paired, 0), key) if not parts[0].cause else None
     for side, part in enumerate(parts):
-        part.finding.variable, part.finding.pattern = key, pattern and pattern.name
+        part.finding.pattern = pattern and pattern.name
         part.finding.condition = condition.text if condition and not side else None
         part.finding.summary = sentences(
             f"{_only(scope, part)} would match {scope.sides[1 - side]}'s but for {key}: "
@@ -151,7 +151,6 @@ def _shared(scope: Scope, side: int, rows: Positions, key: str | None = None) ->
     named.sort(key=lambda clue: clue != Clue("", "DTYPE"))  # of conditions that fit alike, it says the most
     others = other_clues(scope, view, named)
     matched = scope.matched(side)
-    search = Search(view, rows, scope.sample[side], lambda: marked(view.dataset, [matched]), len(matched))
-    return search.best(
-        *([clue for clue in dict.fromkeys(tier) if clue != Clue("", key or "")] for tier in (named, others))
-    )
+    peers = Peers(scope.sample[side], len(matched), lambda: marked(view.dataset, [matched]))
+    named, others = ([clue for clue in dict.fromkeys(tier) if clue != Clue("", key or "")] for tier in (named, others))
+    return Search(view, rows, peers, named, others).best()

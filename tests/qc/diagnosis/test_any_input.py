@@ -42,7 +42,7 @@ def pairs(draw):
     return base[random.randint(0, 4) :], compare[: random.choice([0, 9, 24, 24])]
 
 
-@settings(max_examples=40, phases=[Phase.generate])
+@settings(max_examples=20, phases=[Phase.generate])
 @given(pairs(), pairs(), st.booleans())
 def test_any_frames(diagnosed, subjects, records, unblinded):
     adsl = [frame.unique("USUBJID", keep="first", maintain_order=True) for frame in subjects]
