@@ -8,8 +8,10 @@ from itertools import islice
 from pathlib import Path
 from statistics import multimode
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from clinic.datasets.content import MAX_VARIABLES, encoding_of, within_limit
@@ -44,7 +46,8 @@ def read_csv(path: Path, encoding: str | None) -> Table:
     if len(header) > MAX_VARIABLES:
         raise ClinicError(f"has more than the limit of {MAX_VARIABLES:,} variables.")
     if len(header) > 1 and lines[ends[above] - 1].count(f"{delimiter} ") == len(header) - 1:
-        content, start = _without_padding(content[start:], delimiter), 0
+        content = content[:start] + _without_padding(content[start:], delimiter)
+    _refuse_stray_quotes(content, start, delimiter)
     table = table_of(path.stem.upper(), header, _columns(content, start, delimiter, len(header)), above > bool(named))
     table.mark = "," if delimiter == ";" else None
     table.quotes_text = all(f'"{name}"' in lines[ends[above] - 1] for name in header)
@@ -114,17 +117,19 @@ def _columns(content: bytes, start: int, delimiter: str, width: int) -> list[pl.
             f"line {line:,} has {ragged[0].actual_columns} values and the header has {width}. "
             f"The file is cut off, or has a footer, or a value with {delimiter!r} lacks quotes."
         ) from error
-    columns = [pl.Series(column) for column in table.columns]
-    if table.num_rows:
-        _refuse_open_quote(content, columns[-1], delimiter)
-    return columns
+    return [pl.Series(column) for column in table.columns]
 
 
-def _refuse_open_quote(content: bytes, last: pl.Series, delimiter: str) -> None:
-    """Arrow takes all that follows a quote that is never closed for the last value."""
-    value = (last[-1] or "").replace('"', '""').encode()
-    if content.endswith((f'{delimiter}"'.encode() + value, b'\n"' + value)) and (value or last[-1] == ""):
-        raise ClinicError(f"a quote in row {len(last):,} is never closed. The file is cut off, or the quote is stray.")
+def _refuse_stray_quotes(content: bytes, start: int, delimiter: str) -> None:
+    """Arrow lets a quote that is not closed swallow the rows after it."""
+    end = rf"\x{ord(delimiter):02x}\r\n"
+    value = f'(?:"[^"]*(?:""[^"]*)*" *|[^"{end}][^{end}]*)?'
+    bounds = pa.py_buffer(np.array([start, len(content)], np.int64))
+    rows = pa.Array.from_buffers(pa.large_binary(), 1, [None, bounds, pa.py_buffer(content)])
+    if b'"' in content and not pc.match_substring_regex(rows, f"^(?:{value}[{end}])*{value}$")[0].as_py():
+        sound = re.compile(f"(?:{value}[{end}])*+".encode()).match(content, start)
+        line = content.count(b"\n", 0, sound.end() if sound else start) + 1
+        raise ClinicError(f"a quote on line {line:,} is never closed. The file is cut off, or the quote is stray.")
 
 
 def write_csv(dataset: Dataset, path: Path) -> None:

@@ -3,13 +3,16 @@
 import re
 import threading
 import weakref
+from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from itertools import accumulate, groupby
 from pathlib import Path
 from typing import cast
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 from msgspec.structs import replace
@@ -23,69 +26,95 @@ from clinic.datasets.values import TEMPORAL, special_missing
 from clinic.datasets.variable import Type, Variable
 from clinic.threads import in_threads
 
-CACHE_BYTES = 768 << 20  # for all open files together
+CACHE_BYTES = 640 << 20  # for all open files together
+_SPAN_ROWS = 1 << 20
 _THREADED_ROWS = 100_000
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")  # pandas's row numbers
+
+Key = tuple[object, range]  # a column of a file, and row groups
 
 
 class _Cache:
     """The decoded columns that were used last."""
 
     def __init__(self) -> None:
-        self._columns: OrderedDict[object, pa.Array] = OrderedDict()
+        self._columns: OrderedDict[Key, pa.Array] = OrderedDict()
         self._size = 0
         self._lock = threading.RLock()  # a finaliser may call `drop` at any point
 
-    def get(self, key: object) -> pa.Array | None:
+    def get(self, key: Key) -> pa.Array | None:
         with self._lock:
             if key in self._columns:
                 self._columns.move_to_end(key)
             return self._columns.get(key)
 
-    def put(self, key: object, column: pa.Array) -> None:
+    def put(self, key: Key, column: pa.Array) -> None:
         with self._lock:
             self._columns[key] = column
             self._size += column.get_total_buffer_size()
             while self._size > CACHE_BYTES and len(self._columns) > 2:  # a pair in use stays, however large
                 self._size -= self._columns.popitem(last=False)[1].get_total_buffer_size()
 
-    def drop(self, keys: Sequence[object]) -> None:
+    def drop(self, owners: set[object]) -> None:
         with self._lock:
-            for key in keys:
-                if key in self._columns:
-                    self._size -= self._columns.pop(key).get_total_buffer_size()
+            for key in [key for key in list(self._columns) if key[0] in owners]:
+                self._size -= self._columns.pop(key).get_total_buffer_size()
 
 
 _cache = _Cache()
 
 
 class ParquetSource:
+    """Decodes a column by spans of row groups, so that a pass over many columns needs only a span of each."""
+
     def __init__(self, path: Path, content: pa.Buffer, metadata: pq.FileMetaData, columns: list[int]) -> None:
         self._path, self._content, self._metadata, self._columns = path, content, metadata, columns
-        self._locks = [threading.Lock() for _ in columns]  # each is also its column's key in the cache
+        self._firsts = [0, *accumulate(metadata.row_group(n).num_rows for n in range(metadata.num_row_groups))]
+        self._all = range(metadata.num_row_groups)
+        spans = [list(span) for _, span in groupby(self._all, lambda group: self._firsts[group] // _SPAN_ROWS)]
+        self._spans = [range(span[0], span[-1] + 1) for span in spans] or [self._all]
+        self._locks = [threading.Lock() for _ in columns]  # each also stands for its column in the cache
         self._thread = threading.local()
-        weakref.finalize(self, _cache.drop, self._locks)
+        weakref.finalize(self, _cache.drop, set(self._locks))
 
     def read(self, columns: Sequence[int], rows: Rows) -> list[pa.Array | pa.ChunkedArray]:
-        if self._metadata.num_rows < _THREADED_ROWS:
-            return [pick(self._column(column), rows) for column in columns]
-        return in_threads(lambda column: pick(self._column(column), rows), columns)
+        parts = self._by_span(rows)
 
-    def _column(self, column: int) -> pa.Array:
+        def read(column: int) -> pa.Array | pa.ChunkedArray:
+            pieces = [pick(self._column(column, span), within) for span, within in parts]
+            return pieces[0] if len(pieces) == 1 else pa.chunked_array(pieces)
+
+        return in_threads(read, columns) if self._firsts[-1] > _THREADED_ROWS else list(map(read, columns))
+
+    def _by_span(self, rows: Rows) -> list[tuple[range, Rows]]:
+        if len(self._spans) == 1 or not (isinstance(rows, slice) or (rows[1:] >= rows[:-1]).all()):
+            return [(self._all, rows)]
+        wanted = range(self._firsts[-1])[rows] if isinstance(rows, slice) else rows
+        parts: list[tuple[range, Rows]] = []
+        for span in self._spans:
+            first, end = self._firsts[span.start], self._firsts[span.stop]
+            if len(inside := wanted[bisect_left(wanted, first) : bisect_left(wanted, end)]):
+                is_range = isinstance(inside, range)
+                parts.append(
+                    (span, slice(inside[0] - first, inside[-1] + 1 - first) if is_range else np.subtract(inside, first))
+                )
+        return parts or [(self._spans[0], slice(0, 0))]
+
+    def _column(self, column: int, span: range) -> pa.Array:
         with (lock := self._locks[column]):
-            decoded = _cache.get(lock)
+            decoded = _cache.get((lock, span))
             if decoded is None:
                 with parsing(self._path, OSError):
-                    decoded = self._decode(self._columns[column])
-                _cache.put(lock, decoded)
+                    decoded = self._decode(self._columns[column], span)
+                _cache.put((lock, span), decoded)
             return decoded
 
-    def _decode(self, index: int) -> pa.Array:
-        column = storable(self._reader().read_column(index))
+    def _decode(self, index: int, span: range) -> pa.Array:
+        column = storable(self._reader().read_row_groups(span, [index], use_threads=False).column(0))
         if column.type in (pa.string(), pa.string_view()):
             column = column.cast(pa.large_string())
         column.validate(full=True)  # Arrow takes the file's word that its text is UTF-8
-        if len(column) != self._metadata.num_rows:
+        if len(column) != self._firsts[span.stop] - self._firsts[span.start]:
             raise ValueError("its columns differ in length")
         return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 

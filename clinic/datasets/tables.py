@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from clinic.datasets.dataset import ArrowSource, Dataset
-from clinic.datasets.text_values import Unfit, apparent_type, decimal_mark, parse
+from clinic.datasets.text_values import Unfit, apparent_type, decimal_mark, parse, plain_floats
 from clinic.datasets.variable import Type, Variable
 from clinic.errors import ClinicError
 from clinic.threads import in_threads
@@ -57,11 +57,16 @@ def table_of(name: str, header: Sequence[str], columns: list[pl.Series], titled:
     for number, (title, column) in enumerate(zip(header, frame, strict=True)):
         if title.strip():
             table.columns.append(column.alias(title.strip()))
-        elif number == 0 and column.str.contains("^[0-9]+$").all():
+        elif number == 0 and _counts_rows(column):
             table.notes.append("The first column, of row numbers without a name, was left out.")
         elif column.str.strip_chars().ne_missing("").any():
             raise ClinicError(f"column {number + 1} has values but no name. Name it in the header, or delete it.")
     return table
+
+
+def _counts_rows(column: pl.Series) -> bool:
+    offsets = column.cast(pl.Int64, strict=False) - pl.int_range(len(column), eager=True)
+    return set(offsets.unique()) in ({0}, {1})
 
 
 def with_types(table: Table, like: Sequence[Variable] = (), hints: Sequence[Variable] = ()) -> Dataset:
@@ -85,16 +90,24 @@ def with_types(table: Table, like: Sequence[Variable] = (), hints: Sequence[Vari
     return Dataset(table.name, variables, len(table.columns[0]), ArrowSource(columns), notes=notes)
 
 
+def _by_name(name: str) -> Type | None:
+    return "text" if _TEXT_IN_CDISC.search(name.upper()) else None
+
+
 def _typed(
     text: pl.Series, stated: Type | None, hinted: Type | None, mark: str | None
 ) -> tuple[pl.Series, Type | None]:
+    if (stated or hinted or _by_name(text.name)) in (None, "float") and (
+        numbers := plain_floats(text, mark)
+    ) is not None:
+        return numbers, "float"
     if type := stated or hinted:
         try:
             return (text, type) if type == "text" else parse(text, type, mark)
         except Unfit:
             if stated:
                 raise
-    type = "text" if _TEXT_IN_CDISC.search(text.name.upper()) else apparent_type(text, mark)
+    type = _by_name(text.name) or apparent_type(text, mark)
     if type is None and text.str.strip_chars().replace(["", "."], None).count():  # such as "N/A" and nothing else
         type = "float" if text.str.contains(r"^\.[A-Z_]$").any() else "text"
     return (text, type) if type is None or type == "text" else parse(text, type, mark)

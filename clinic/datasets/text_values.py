@@ -24,6 +24,7 @@ _NUMBER = {
 }
 # Codes that only look like numbers: 007, +44, 12E3, and more digits than a float holds.
 _CODE = r"^-?0[0-9]|^\+|^[0-9]{2,}[eE]|^-?[0-9]{16,}$"
+_PLAIN = r"^(-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?)?$"
 
 _MONTHS = "JANUARY|FEBRUARY|MARCH|APRIL|MAY|JUNE|JULY|AUGUST|SEPTEMBER|OCTOBER|NOVEMBER|DECEMBER"
 _MONTH_NUMBERS = {name[:size]: str(number) for number, name in enumerate(_MONTHS.split("|"), 1) for size in (3, 4, 9)}
@@ -54,12 +55,24 @@ def present(text: pl.Series) -> pl.Series:
 
 def decimal_mark(columns: Iterable[pl.Series]) -> str | None:
     """The mark that a file's numbers leave no doubt of, if there is one."""
-    marks: set[str] = set()
+    found = None
     for column in columns:
+        if not column.str.contains("[0-9][.,]|[.,][0-9]").any():
+            continue
         values = present(column)
         fitting = [mark for mark, number in _NUMBER.items() if values.str.contains(number).all()]
-        marks.update(fitting if len(fitting) == 1 else ())
-    return "." if "." in marks else "," if marks else None
+        if fitting == ["."]:
+            return "."
+        found = "," if fitting == [","] else found
+    return found
+
+
+def plain_floats(text: pl.Series, mark: str | None) -> pl.Series | None:
+    """A short cut for the usual column, of numbers that need no interpreting. None for any other."""
+    if mark == "," or not text.str.contains(_PLAIN).all():
+        return None
+    numbers = text.cast(pl.Float64, strict=False)
+    return numbers if numbers.null_count() < len(numbers) else None
 
 
 def apparent_type(text: pl.Series, mark: str | None) -> Type | None:
@@ -72,6 +85,8 @@ def apparent_type(text: pl.Series, mark: str | None) -> Type | None:
 def _apparent(values: pl.Series, mark: str | None) -> Type | None:
     if values.is_empty():
         return None
+    if not values.str.contains("[0-9]|(?i)inf").all():
+        return "text"
     if any(values.str.contains(_NUMBER[one]).all() for one in ("." if mark == "." else ".,")):
         return "text" if values.str.contains(_CODE).any() else "float"
     values = values.str.to_uppercase()

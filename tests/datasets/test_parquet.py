@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from clinic import ClinicError, read, write
+from clinic import ClinicError, compare_frames, read, write
 from clinic.datasets import Variable, parquet
 from clinic.datasets.values import tagged_nan
 
@@ -59,6 +59,18 @@ def test_what_is_no_dataset_is_refused(path, table, cause):
     pq.write_table(table, path)
     with pytest.raises(ClinicError, match=f"adxx.parquet.*{cause}"):
         read(path)
+
+
+def test_any_rows_are_read_across_spans_of_row_groups(path, monkeypatch):
+    monkeypatch.setattr(parquet, "_SPAN_ROWS", 20)
+    frame = pl.DataFrame({"N": range(100), "A": [f"x{n // 9}" for n in range(100)]})
+    pq.write_table(frame.to_arrow(), path, row_group_size=7)
+    scattered = np.array([3, 20, 21, 21, 99], np.uint32)
+    for rows in (slice(None), slice(15, 70), slice(30, 30), scattered, scattered[::-1], scattered[:0]):
+        assert read(path).frame(rows=rows).equals(frame[rows])
+    shuffled = frame.sample(fraction=1, shuffle=True, seed=1).with_columns(pl.col("A").replace("x10", "y"))
+    assert compare_frames(shuffled, read(path), keys=["N"]).differences().shape[0] == 9
+    assert compare_frames(read(path), read(path), keys=["A"]).differences().shape[0] == 0
 
 
 def test_columns_are_decoded_once_and_the_cache_is_bounded(path, monkeypatch):

@@ -81,6 +81,8 @@ def test_csv_as_people_save_it_gives_the_clean_result(csv, content):
         ("A,B\n1,2\n3,4,5\n", "line 3 has 3 values"),
         ('A,B\n1,"x\n2,y\n', "never closed"),
         ('A,B\n1,x\n2,"', "never closed"),
+        ('A,B\n1,"a\n2,"b\n3,c\n', "line 2 is never closed"),
+        (",A\n101,x\n205,y\n", "column 1 has values but no name"),
         ("A,a\n1,2\n", "more than one variable"),
         ("A,,B\n1,2,3\n", "column 2 has values but no name"),
         ("1,2\n3,4\n", "Add a header"),
