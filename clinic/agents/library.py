@@ -61,7 +61,8 @@ class Reading:
     def __init__(self, library: Library, derived: Mapping[str, Dataset]) -> None:
         self.library, self.derived = library, derived
         self.disclosure = library.disclosure
-        self.collected = library.sdtm | library.tables
+        named = library.sdtm | library.tables
+        self.collected = {name: one for name, one in named.items() if not self.disclosure.names_subject(name)}
         self._views: dict[str, View] = {}
 
     def view(self, name: str) -> View:

@@ -29,6 +29,7 @@ class Seal(Struct, kw_only=True):
     program: str
     files: dict[str, str] = {}  # the SHA-256 of the program and its log
     limitations: list[str]
+    unconfined: bool = False  # its drafts ran with no sandbox
     steps: int = 0
     tokens: int = 0
     tokens_estimated: bool = False

@@ -114,6 +114,7 @@ class Seat:
             spec_sha256=self._spec_digest(bench.dataset),
             documents_sha256=self._documents_digest,
             program=bench.file,
+            unconfined=not sandbox_for(self.case, self.name),
             limitations=submission.limitations + [f"The log has no entry for {', '.join(silent)}."] * bool(silent),
             steps=sum(len(transcript.steps) for transcript in transcripts),
             tokens=sum(transcript.tokens for transcript in transcripts),
@@ -137,6 +138,8 @@ class Seat:
             side.notes += [f"{seal.dataset}: a call of {name} was refused." for name in seal.refused_tools]
             if seal.written_by != "model":
                 side.unproven = f"{self.name} was written through MCP, by a host that can read any file."
+            if seal.unconfined:
+                side.unproven = f"The drafts of {self.name} ran unconfined, and could have read the other side."
             if seal.side != self.name:
                 side.unproven = f"{seal.program} of {self.name} was sealed for {seal.side}."
         side.authorship = "revised" if changes else "declared" if side.unproven else "blind_agent"

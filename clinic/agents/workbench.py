@@ -17,7 +17,8 @@ from clinic.agents.roles import render
 from clinic.agents.tools import Done, Refusal
 from clinic.datasets import SUFFIXES, Dataset, open_folder, read, write
 from clinic.errors import ClinicError
-from clinic.execution.programs import Job, Outcome, run_program
+from clinic.execution.jobs import Job
+from clinic.execution.programs import Outcome, run_program
 from clinic.qc.findings import LogEntry
 
 SUFFIX = {"python": ".py", "r": ".R"}
@@ -66,12 +67,9 @@ class Workbench(Reading):
         spec = self.read_spec(self.dataset)
         words = set(re.findall(r"\w+", spec))
         named = [name for name in self.collected if name in words or name in self.library.tables]
-        places = {
-            "CLINIC_SDTM": self.library.sdtm,
-            "CLINIC_ADAM": self.derived,
-            "CLINIC_DOCUMENTS": self.library.tables,
-        }
-        listed = [f"${place}: {', '.join(map(_file, held.items()))}" for place, held in places.items() if held]
+        listed = [
+            f"$CLINIC_{place.upper()}: {', '.join(map(_file, held.items()))}" for place, held in self._inputs() if held
+        ]
         return {
             "task": f"Derive {self.dataset}.",
             "spec": spec,
@@ -79,9 +77,16 @@ class Workbench(Reading):
             "data": "\n\n".join([*listed, *map(self.describe_dataset, [*named, *self.derived])]),
         }
 
+    def _inputs(self) -> Iterator[tuple[str, dict[str, Dataset]]]:
+        for place, held in {"sdtm": self.library.sdtm, "adam": self.derived, "documents": self.library.tables}.items():
+            yield place, {name: one for name, one in held.items() if name in self.collected or name in self.derived}
+
     def try_program(self, code: str) -> str:
         """Runs any code on made-up rows that have the real codes and shapes, and returns all that it prints."""
         with self.run(code, real=False) as outcome:
+            if not outcome.sandbox and not self.disclosure.rows:
+                ending = f"stopped with {crash_site(outcome.log, self.file, code)}" if outcome.exit_code else "ended"
+                return f"It {ending}. With no sandbox it could have read real data, so what it printed is withheld."
             crashed = f"\nThe program {outcome.problem}." if outcome.exit_code != 0 else ""
             return f"On made-up rows:\n{outcome.log[-MAX_PRINTED:]}{crashed}"
 
@@ -159,7 +164,7 @@ class Workbench(Reading):
     def _made_up(self) -> "tempfile.TemporaryDirectory[str]":
         """Each input under its own name, and in its own format where clinic can write that."""
         folder = tempfile.TemporaryDirectory(prefix="clinic-made-up-")
-        for part, held in {"sdtm": self.library.sdtm, "adam": self.derived, "documents": self.library.tables}.items():
+        for part, held in self._inputs():
             Path(folder.name, part).mkdir()
             for name, dataset in held.items():
                 if dataset.path:  # a domain that is joined from its parts has none

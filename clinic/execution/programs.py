@@ -6,115 +6,23 @@ import shutil
 import sys
 import tempfile
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 from clinic.datasets import SUFFIXES
 from clinic.errors import ClinicError
-from clinic.execution import commands, interpreters, sources, visibility
+from clinic.execution import commands, interpreters, visibility
 from clinic.execution.delivered import bare_name
-from clinic.execution.interpreters import PACKAGE, Interpreter
+from clinic.execution.interpreters import PACKAGE
+from clinic.execution.jobs import Job
 from clinic.execution.processes import MAX_LOG_BYTES, Room, new_room, run_process
 from clinic.execution.sandboxes import SANDBOXES, why_no_sandbox, working_sandbox
-from clinic.execution.view import View, within
-from clinic.records.case import Case, Implementer
+from clinic.execution.view import View
+from clinic.records.case import Case
 from clinic.spec import spec_yaml
-from clinic.spec.model import Spec
 
 TAIL_LINES, TAIL_WIDTH = 15, 300
 READ_ONLY = ("sdtm", "adam", "documents", "library")
-
-
-@dataclass
-class Job:
-    case: Case
-    side: str
-    dataset: str
-    spec: Spec
-    out: Path  # gets what the program wrote
-    adam: Path | None = None  # the side's own upstream datasets
-    programs: Path | None = None  # in place of the side's folder
-    program: str | None = None  # in place of the file named for the dataset
-    sdtm: Path | None = None  # in place of the case's
-    documents: Sequence[Path] | None = None  # in place of the case's
-    hidden: Sequence[Path] = ()  # more to keep from the program, such as the folder for this run's reports
-
-    @property
-    def implementer(self) -> Implementer:
-        return self.case.implementers[self.side]
-
-    @property
-    def folder(self) -> Path | None:
-        return self.programs or visibility.programs_folder(self.case, self.side)
-
-    @cached_property
-    def inputs(self) -> dict[str, Path]:
-        return visibility.sdtm_files(self.case, self.spec, self.sdtm, self.hidden)
-
-    @cached_property
-    def _all_files(self) -> dict[str, Path]:
-        if self.folder and not self.folder.is_dir():
-            raise ClinicError(
-                f"{self.folder} is not a folder. `programs` names the folder with {self.side}'s programs."
-            )
-        return (
-            visibility.program_files(self.case, self.side, self.spec, self.folder, self.hidden) if self.folder else {}
-        )
-
-    @cached_property
-    def entry(self) -> str | None:
-        """The file to start, unless a command has no use for one."""
-        if not self.implementer.command:
-            return self.program or sources.program_for(self.dataset, self._all_files, sources.RUNNABLE, self.folder)
-        if any("{program}" in word for word in commands.words(self.case, self.side)):
-            return sources.program_for(self.dataset, self._all_files, sources.SOURCE, self.folder or self.case.file)
-        return None
-
-    @cached_property
-    def files(self) -> dict[str, Path]:
-        """The programs folder less other datasets' programs, so that editing one of them does not rerun this."""
-        if self.entry is None:
-            return self._all_files
-        others = [name for name in self.spec.datasets if name != self.dataset]
-        theirs = {name for name in self._all_files if bare_name(name.partition(".")[0]) in others}
-        texts = sources.sources(self._all_files)
-        used = sources.used_by(sorted({self.entry, *texts} - theirs), texts, self.spec.datasets)
-        return {name: path for name, path in self._all_files.items() if name in used or name not in theirs}
-
-    @cached_property
-    def named(self) -> list[Path]:
-        """The files that a command names, but for any that it must not see."""
-        private = visibility.private(self.case, self.side)
-        own = {Path("/"), *filter(None, [self.folder])}
-        named = commands.named_files(self.case, self.side, self.dataset)
-        return [path for path in named if within(path.resolve(), own | {Path(path.anchor)}, private)]
-
-    @cached_property
-    def sources(self) -> dict[str, str]:
-        """The text of the program and of each helper that it uses, by file name."""
-        if not self.folder:
-            return sources.sources({path.name: path for path in self.named})
-        texts = sources.sources(self.files)
-        start = [self.entry] if self.entry else sources.programs_for(self.dataset, texts) or list(texts)
-        return sources.used_by(start, texts, self.spec.datasets)
-
-    @cached_property
-    def interpreter(self) -> Interpreter:
-        if not self.implementer.command:
-            return interpreters.r() if str(self.entry).lower().endswith(".r") else interpreters.python()
-        first = commands.words(self.case, self.side)[0]
-        if first in ("python", "python3", sys.executable):
-            return interpreters.python()
-        if Path(first).stem in ("R", "Rscript") and shutil.which(first) == shutil.which(Path(first).stem):
-            return interpreters.r()
-        own = [folder / first for folder in (self.folder, self.case.folder) if folder]
-        if found := next(filter(Path.is_file, own), None) or shutil.which(first):
-            return interpreters.tool(Path(found))
-        if "{program}" in first:
-            return interpreters.python()
-        raise ClinicError(f"{self.case.file}: {first}, the command of {self.side}, is not on the PATH or in the case.")
 
 
 @dataclass
@@ -161,7 +69,7 @@ def run_program(job: Job) -> Outcome:
             environment |= {"PYTHONPATH": str(room.root / "library")}
         else:
             environment = _callers_environment(job.case) | interpreters.python().environment | environment
-        ending = run_process(command, room, environment, job.implementer.timeout)
+        ending = run_process(command, room, environment, job.timeout or job.implementer.timeout)
         log = ending.log + (_written_logs(room) if job.implementer.command else "")
         job.out.mkdir(parents=True, exist_ok=True)
         files = [Path(shutil.move(path, job.out / path.name)) for path in _regular_files(room.out)]
@@ -221,7 +129,7 @@ def _view(job: Job, room: Room) -> View:
     python, case = interpreters.python(), job.case
     private = {*visibility.private(case, job.side), *job.hidden, *job.interpreter.answers}
     for path in job.implementer.reads:
-        if not within(path, {Path("/")}, private):
+        if not job.may_see(path):
             raise ClinicError(f"{case.file}: {job.side} `reads` {path}, which it must not see. Take it off the list.")
     given = [*job.inputs.values(), *job.named, *job.implementer.reads, *filter(None, [job.adam])]
     checkout = [PACKAGE.parent] if (PACKAGE.parent / "pyproject.toml").exists() else []
@@ -238,7 +146,8 @@ def _view(job: Job, room: Room) -> View:
 
 def _callers_environment(case: Case) -> dict[str, str]:
     """An unconfined program, such as SAS, needs the caller's settings. It does not need the key to a model."""
-    keys = {side.agent.api_key_env for side in case.implementers.values() if side.agent}
+    agents = [side.agent for side in case.implementers.values() if side.agent]
+    keys = {endpoint.api_key_env for agent in agents for endpoint in (agent, *agent.roles.values())}
     return {name: value for name, value in os.environ.items() if name not in keys and not name.endswith("API_KEY")}
 
 

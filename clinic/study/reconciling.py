@@ -56,8 +56,9 @@ def reconcile_case(
         findings, spec = _open_roots(run.result, ids), _sealed_spec(case, run.result)
         library, folder = Library(case, spec), case.state / "reconcile" / run.result.run
         crew = Crew(agent or _agent_of(case), library.settings, progress)
-        write_whole(folder / "first-pass.json", result_json(run.result))
-        report = Reconciliation(run=run.result.run, first_pass=str(folder / "first-pass.json"))
+        first_pass = folder / "first-pass.json"
+        write_whole(first_pass, result_json(run.result))
+        report = Reconciliation(run=run.result.run, first_pass=first_pass.relative_to(case.folder).as_posix())
         for finding in findings:
             if dispute := _dispute(case, spec, run, finding):
                 outcome = Supervisor(crew, Inquiry(library, dispute), folder / quote(finding.id, safe="")).run()
@@ -65,7 +66,7 @@ def reconcile_case(
                 outcome = Outcome(finding=finding.id, reason="It is no difference between two derivations of the spec.")
             report.outcomes.append(outcome)
             if outcome.result == "explanation":
-                report.commands[finding.id] = _explain_command(case, report.run, outcome)
+                report.commands[finding.id] = _explain_command(report.run, outcome)
         report.models, report.usage = sorted({one.model for one in crew.transcripts}), usage(crew.transcripts)
         try:
             _revise(case, spec, report, progress)
@@ -135,7 +136,7 @@ def _programs(case: Case, spec: Spec, side: Side, dataset: str) -> dict[str, str
     return sources.used_by(sources.programs_for(dataset, texts) or list(texts), texts, spec.datasets)
 
 
-def _explain_command(case: Case, run: str, outcome: Outcome) -> str:
+def _explain_command(run: str, outcome: Outcome) -> str:
     account = outcome.rounds[-1].account
     texts = {
         "reason": account.explanation,
@@ -143,7 +144,7 @@ def _explain_command(case: Case, run: str, outcome: Outcome) -> str:
         "compare-reading": account.compare_reading,
     }
     options = [f"--{name}={' '.join(text.split())}" for name, text in texts.items()]
-    words = ["clinic", "explain", str(case.folder), outcome.finding, "--run", run, *options]
+    words = ["clinic", "explain", ".", outcome.finding, "--run", run, *options]
     return f"{shlex.join(words)} --by NAME --chosen SIDE"
 
 

@@ -56,10 +56,11 @@ def test_codes_and_shapes_are_counted_and_small_groups_are_not(dm):
 
 def test_a_term_is_shown_only_if_the_spec_names_it_and_verbatim_text_never(dm):
     term = pl.when(pl.col("SEX") == "F").then(pl.lit("HEADACHE")).otherwise(pl.lit("Rash"))
-    frame = dm.select("USUBJID", AEDECOD=term, AETERM=term, VISIT=pl.format("EXTRA {}", pl.int_range(10, 46)))
+    frame = dm.select("USUBJID", AEDECOD=term, AETERM=term, VISIT=pl.format("UNSCHEDULED {}", pl.int_range(10, 46)))
     assert line(dm, "AEDECOD", frame) == '"HEADACHE" x18; ~text x18'
     assert line(dm, "AETERM", frame) == "~text x36"
-    assert line(dm, "VISIT", frame) == "~EXTRA 99 x36"
+    assert line(dm, "VISIT", frame) == "~UNSCHEDULED 99 x36"
+    assert line(dm, "VISIT", frame.with_columns(VISIT="Mark " + pl.col("VISIT"))) == "~text x36"
 
 
 def test_a_derived_number_is_shown_only_as_the_specs_own_code(dm):

@@ -41,7 +41,7 @@ def test_a_challenged_agent_sees_nothing_of_the_other_side_and_is_marked_revised
     assert "> 65" in study.read("sealed/.superseded/qc/adsl-1/adsl.py")
 
 
-def test_a_draft_explanation_waits_for_a_person(study, model, cli):
+def test_a_draft_explanation_waits_for_a_person(study, model, cli, monkeypatch):
     study.edit("spec.yaml", "Old if AGE is 65 or more, else Young.", "Old past the age of sixty-five.")
     study.write("qc/adsl.py", study.opening + study.adsl.replace(">= 65", "> 65"))
     study.configure(implementers={name: {"programs": name} for name in ("production", "qc")})
@@ -57,6 +57,7 @@ def test_a_draft_explanation_waits_for_a_person(study, model, cli):
         assert "a draft explanation" in cli("reconcile", study.folder, "--agent", study.folder / "agent.yaml").out
     assert not (study.folder / "ledger").exists()
     command = json.loads(study.read("out/reconcile.json"))["commands"]["ADSL.AGEGR1"]
+    monkeypatch.chdir(study.folder)
     assert cli(*shlex.split(command.replace("NAME", "qc-lead").replace("SIDE", "base"))[1:]).status == 0
     assert "No root finding is open" in cli("reconcile", study.folder, "--agent", study.folder / "agent.yaml").out
     study.edit("qc/adsl.py", "> 65", "> 66")

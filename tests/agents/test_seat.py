@@ -147,7 +147,34 @@ def test_documents_are_read_but_their_subjects_are_not(study, model):
 
 def test_adam_that_lies_among_the_sdtm_is_not_offered(study, model):
     shutil.copy(study.folder / "sdtm/dm.parquet", study.folder / "sdtm/adsl.parquet")
-    assert list(study.seat().library.sdtm) == ["AE", "DM"]
+    shutil.copy(study.folder / "sdtm/dm.parquet", study.folder / "sdtm/query_774403.parquet")
+    data = study.seat().workbench("ADSL", study.folder / "none").sections()["data"]
+    assert data.startswith("$CLINIC_SDTM: ae.parquet, dm.parquet\n")
+
+
+def test_unconfined_drafts_return_no_print_get_no_key_and_are_never_enforced(study, model, monkeypatch):
+    monkeypatch.setenv("CRITIC_SECRET", "sk-0123456789")
+    agent = {"model": "scripted", "base_url": model.url, "roles": {"critic": {"api_key_env": "CRITIC_SECRET"}}}
+    study.configure(implementers={"production": {"programs": "production"}, "qc": {"agent": agent, "unconfined": "x"}})
+    peek = f"print(open({str(study.folder / 'production/adsl.py')!r}).read()); os.environ['CRITIC_SECRET']"
+    model.script("implementer", model.run(peek, "try_program"), model.submit())
+    study.author()
+    assert "KeyError" in model.answers()[0] and not study.leaks(model.heard())
+    study.configure()
+    assert (described(study).authorship, "unconfined" in described(study).unproven) == ("declared", True)
+
+
+def test_a_seal_of_format_1_still_opens(study):
+    study.write("sealed/qc/adsl.py", "")
+    empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+    seal = {"format": 1, "side": "qc", "dataset": "ADSL", "created": "2027-01-04T12:00:00Z", "written_by": "model"}
+    seal |= {"models": ["m"], "program": "adsl.py", "files": {"adsl.py": empty}, "limitations": [], "a later field": 1}
+    seal |= {
+        "spec_sha256": "f38ed802060ce465f3114f002a67e4a444ba314c8afac6d3c6779627f068f510",
+        "documents_sha256": empty,
+    }
+    study.write("sealed/qc/adsl.seal.json", json.dumps(seal))
+    assert study.seat().current("ADSL") and described(study).authorship == "blind_agent"
 
 
 def test_without_a_sandbox_no_model_is_asked(study, model, monkeypatch):

@@ -18,7 +18,7 @@ from clinic.spec import DatasetSpec, Spec, spec_yaml
 SHAPE = "~"  # starts a label that is no value
 NUMBER, TEXT = "~number", "~text"
 LONGEST = 100  # characters in a code
-WORD = r"[^\W_]+"
+WORD, LETTERS = r"[^\W_]+", r"\p{L}+"
 
 
 @dataclass(eq=False)
@@ -104,8 +104,7 @@ class Disclosure:
             allowed |= common & (value.str.len_chars() <= LONGEST) & ~value.str.contains(r"\d{4}-\d\d|\d[A-Za-z]{3}\d")
             # Rare codes that differ only in their digits, as unscheduled visits do, are counted together.
             masked = value.str.replace_all(r"\d", "9")
-            shared = pl.col("subject").explode().drop_nulls().n_unique().over(masked) >= FEWEST
-            shape = pl.when(shared & (masked != value)).then(SHAPE + masked.str.head(LONGEST)).otherwise(shape)
+            shape = pl.when(_in_words(self._public, LETTERS) & (masked != value)).then(SHAPE + masked).otherwise(shape)
         if self.cohort.identifiers:
             named = value.str.contains_any(self.cohort.identifiers)
             allowed, shape = allowed & ~named, pl.when(named).then(_shape("USUBJID")).otherwise(shape)
@@ -158,12 +157,12 @@ def _shape(name: str) -> pl.Expr:
     return pl.when(value.str.contains(pattern)).then(SHAPE + masked).otherwise(pl.lit(TEXT))
 
 
-def _in_words(known: str) -> pl.Expr:
+def _in_words(known: str, word: str = WORD) -> pl.Expr:
     """Text made only of known words. A bare number is no word."""
     value = pl.col("value")
-    words = value.str.to_uppercase().str.extract_all(WORD)
+    words = value.str.to_uppercase().str.extract_all(word)
     only_known = words.list.eval(pl.element().is_in(list(set(known.split())))).list.all()
-    return only_known & value.str.contains(r"\p{L}") & (value.str.len_chars() <= LONGEST)
+    return only_known & value.str.contains(LETTERS) & (value.str.len_chars() <= LONGEST)
 
 
 def _quoted(values: pl.Series, known: str) -> pl.Expr:
