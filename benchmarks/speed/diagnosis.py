@@ -4,11 +4,11 @@ import sys
 import time
 from pathlib import Path
 
-import data
 import numpy as np
 import polars as pl
 
 import clinic
+import data
 from clinic.qc.context import Context, Work
 from clinic.qc.diagnosis import diagnose
 from clinic.qc.discrepancies import discrepancies

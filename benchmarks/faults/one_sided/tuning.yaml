@@ -782,6 +782,195 @@
       new: .dt.days
   roots: [ADTTE.AVAL]
   patterns: [offset]
+- is: Single
+  id: synthetic-helper-day-zero
+  study: synthetic
+  kind: day zero
+  edits:
+    - file: common.py
+      old: elapsed + (elapsed >= 0)
+      new: elapsed + 1
+  roots: [ADAE.ASTDY, ADAE.AENDY, ADLB.ADY]
+  patterns: [offset]
+  about: [ASTDT, AENDT, ADT, TRTSDT, ASTDY, AENDY, ADY]
+- is: Single
+  id: synthetic-helper-half-down
+  study: synthetic
+  kind: rounding rule
+  edits:
+    - file: common.py
+      old: np.floor(values.abs() * 10**digits + 0.5 + 1e-9)
+      new: np.ceil(values.abs() * 10**digits - 0.5)
+  roots: [ADSL.SYSBPBL]
+  patterns: [rounding, offset]
+- is: Single
+  id: synthetic-first-dose-late
+  study: synthetic
+  kind: wrong record
+  edits:
+    - file: adsl.py
+      old: dosing.START.min()
+      new: dosing.START.max()
+  roots: [ADSL.TRTSDT]
+- is: Single
+  id: synthetic-safety-all
+  study: synthetic
+  kind: logic
+  edits:
+    - file: adsl.py
+      old: when(adsl.TRTSDT.notna(), "Y", "N")
+      new: when(adsl.RANDDT.notna(), "Y", "N")
+  roots: [ADSL.SAFFL]
+  patterns: [recode, other_variable]
+  about: [TRTSDT, RANDDT, RANDFL, EX]
+- is: Single
+  id: synthetic-dose-code
+  study: synthetic
+  kind: code list
+  edits:
+    - file: adsl.py
+      old: adsl.TRT01A.map(TREATMENTS)
+      new: adsl.TRT01A.map(TREATMENTS) / 50
+  roots: [ADSL.TRT01AN]
+  patterns: [factor, recode]
+- is: Single
+  id: synthetic-sequence-shift
+  study: synthetic
+  kind: off by one
+  edits:
+    - file: adae.py
+      old: write(adae, "ADAE")
+      new: write(adae.assign(AESEQ=adae.AESEQ + 1000), "ADAE")
+  roots: [ADAE.AESEQ]
+  patterns: [offset]
+- is: Single
+  id: synthetic-parameter-renamed
+  study: synthetic
+  kind: code list
+  edits:
+    - file: adtte.py
+      old: write(adtte, "ADTTE")
+      new: 'write(adtte.replace({"PARAMCD": {"OS": "OVSURV"}}), "ADTTE")'
+  roots: [ADTTE.PARAMCD]
+  patterns: [recode]
+  about: [PARAMCD, PARAM, PARAMN]
+- is: Single
+  id: synthetic-planned-in-labs
+  study: synthetic
+  kind: wrong variable
+  edits:
+    - file: adlb.py
+      old: adlb["TRTA"] = adlb.TRT01A
+      new: adlb["TRTA"] = adlb.TRT01P
+  roots: [ADLB.TRTA]
+  patterns: [recode, other_variable]
+- is: Single
+  id: synthetic-inner-baseline
+  study: synthetic
+  kind: join
+  edits:
+    - file: adlb.py
+      old: write(pd.concat([adlb, carried])
+      new: write(pd.concat([adlb, carried]).merge(baseline[SERIES])
+  roots: [ADLB.rows]
+  about: [BASE, BNRIND]
+- is: Single
+  id: synthetic-lowest-not-highest
+  study: synthetic
+  kind: sort order
+  edits:
+    - file: adlb.py
+      old: '"first", descending=["AVAL"])'
+      new: '"first")'
+  roots: [ADLB.ANL02FL]
+  patterns: [swapped]
+  about: [ONTRTFL]
+- is: Single
+  id: synthetic-locf-from-week-12
+  study: synthetic
+  kind: row filter
+  edits:
+    - file: adlb.py
+      old: last[last.AVISIT != "Week 24"]
+      new: last[last.AVISIT == "Week 12"]
+  roots: [ADLB.rows]
+  about: [DTYPE]
+- is: Single
+  id: synthetic-urate-limit
+  study: synthetic
+  kind: boundary
+  edits:
+    - file: adlb.py
+      old: adlb.AVAL < 360
+      new: adlb.AVAL < 420
+  roots: [ADLB.CRIT1FL]
+  patterns: [recode]
+  about: [AVAL, PARAMCD, LBSTRESN]
+- is: Single
+  id: synthetic-limits-crossed
+  study: synthetic
+  kind: wrong variable
+  edits:
+    - file: adlb.py
+      old: adlb["ANRLO"] = adlb.LBSTNRLO
+      new: adlb["ANRLO"] = adlb.LBSTNRHI
+  roots: [ADLB.ANRLO]
+  patterns: [other_variable, recode]
+- is: Single
+  id: synthetic-dose-at-onset
+  study: synthetic
+  kind: wrong record
+  edits:
+    - file: adae.py
+      old: '"EVENT", keep="last"'
+      new: '"EVENT", keep="first"'
+  roots: [ADAE.DOSEON]
+  patterns: [recode]
+  about: [ASTDT, ASTDY, TRTSDT]
+- is: Single
+  id: synthetic-flag-no
+  study: synthetic
+  kind: missing value
+  edits:
+    - file: adae.py
+      old: when(emergent, "Y")
+      new: when(emergent, "Y", "N")
+  roots: [ADAE.TRTEMFL]
+  patterns: [missing_one_side]
+  about: [ASTDT, TRTSDT, PREFL, APHASE, ASTDY]
+- is: Single
+  id: synthetic-death-unimputed
+  study: synthetic
+  kind: imputation
+  edits:
+    - file: adsl.py
+      old: death = first_day(adsl.DTHDTC)
+      new: death = complete_date(adsl.DTHDTC)
+  roots: [ADSL.DTHDT]
+  patterns: [missing_one_side]
+  about: [DTHDTC, DTHDTF]
+- is: Single
+  id: pilot-table-total
+  study: pilot
+  kind: row filter
+  edits:
+    - file: teaesoc.py
+      old: '[[TOTAL, *events'
+      new: '[[*events'
+  roots: [TEAESOC.rows]
+  about: [AEBODSYS]
+- is: Single
+  id: pilot-table-denominator
+  study: pilot
+  kind: wrong variable
+  edits:
+    - file: teaesoc.py
+      old: adsl["SAFFL"] == "Y", "TRT01A"
+      new: adsl["EFFFL"] == "Y", "TRT01A"
+  roots: [TEAESOC.BIGN]
+  patterns: [recode]
+- {is: Pair, of: [synthetic-urate-limit, synthetic-planned-in-labs]}
+- {is: Pair, of: [synthetic-death-unimputed, synthetic-flag-no]}
 - {is: Pair, of: [pilot-age-boundary, pilot-efficacy-or]}
 - {is: Pair, of: [pilot-duration-short, pilot-weight-pounds]}
 - {is: Pair, of: [pilot-weight-half-even, pilot-bmi-missing-low]}

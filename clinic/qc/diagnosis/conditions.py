@@ -109,7 +109,7 @@ class Search:
             return False
         if clue == Clue("", self.variable or ""):
             return not counts.meeting
-        return counts.precision >= (TIGHT if clue not in self.named else 0.5 if form in WORDINESS else 0)
+        return counts.precision >= (TIGHT if clue not in self.named else 0.75 if form in WORDINESS else 0)
 
     def _is_telling(self, term: Term, counts: Counts) -> bool:
         restates = term.clue == Clue("", self.variable or "") and term.form not in WORDINESS
@@ -158,8 +158,8 @@ class Search:
                 break
             meeting = meeting & holds
             texts.append(term.text(found, self.view))
-        if not texts:
-            return None
         others, idle = (int(np.count_nonzero(meeting & some)) for some in (live, ~live))
+        if not texts or others + idle > self.peers.total / 2:
+            return None
         is_group = not others and terms[0].form in ("equal", "among")
         return Condition(" and ".join(texts), len(self.rows), others, idle, is_group)

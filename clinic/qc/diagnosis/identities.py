@@ -21,7 +21,7 @@ def keeps_rule(scope: Scope, variable: str, cells: pl.DataFrame) -> Mask | None:
     """None unless the variable is a copy or a standard formula, and one side bears that out on all the cells."""
     if source := scope.lineage.copy_of(scope.name, variable):
         return _holds(scope, cells, [scope.clue(*source)], lambda value: value)
-    if variable in FORMULAS:
+    if variable in FORMULAS and all(cells[side].count() for side in SIDES):  # which rows have one is another rule
         names, formula = FORMULAS[variable]
         if all(scope.comparison.statuses.get(name) in ("equal", "different") for name in names):
             clues = [Clue("", name) for name in names]

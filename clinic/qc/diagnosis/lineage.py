@@ -40,6 +40,7 @@ CONVENTIONS = {
     r"(\w+)N": r"\1",
 }
 EVENT = ("ADT", "CNSR", "EVNTDESC", "CNSDTDSC", "SRCDOM", "SRCVAR", "SRCSEQ")  # all come from one chosen record
+POST_BASELINE = re.compile(r"post[- ]?baseline", re.IGNORECASE)
 TREATMENT_COPY = re.compile(r"TRT([AP]N?)")
 ACROSS_ROWS = re.compile(r"BASEC?|BNRIND|BTOXGR|ABLFL|ANL\d\dFL|AOCC\w*FL|ASEQ")
 ACROSS_ROWS_TEXT = re.compile(
@@ -124,6 +125,8 @@ class StudyLineage:
                 names = match.expand(template).split()
                 customary = [(dataset if self.exists((dataset, name)) else "ADSL", name) for name in names]
                 found += [one for one in customary if own not in self._said(one)]
+        if POST_BASELINE.search(self.text(*own)):
+            found.append((dataset, "ADY"))
         if variable in EVENT and self.exists((dataset, "CNSR")):
             found += [one for name in EVENT for one in self._said((dataset, name)) if one[0] != dataset]
         return [one for one in dict.fromkeys(found) if self.exists(one) and one != own]

@@ -30,19 +30,25 @@ def _rule(cells: Cells) -> Pattern | None:
     if not cells.complete:
         return _missing_one_side(cells) or _swapped(cells)
     tests = (_case_or_space, _cut_text) if cells.is_text else NUMERIC if cells.is_numeric else ()
-    with np.errstate(all="ignore"):
-        likely = (test for test in tests if cells.glance is None or test(cells.glance))
-        return _swapped(cells) or next(filter(None, (test(cells) for test in likely)), None)
+    likely = (test for test in tests if cells.glance is None or test(cells.glance))
+    return _swapped(cells) or next(filter(None, (test(cells) for test in likely)), None)
 
 
-def by_reason(cells: Cells, most: int = MOST_REASONS) -> list[Cells]:
+def by_reason(cells: Cells) -> list[Cells]:
     """The cells in parts, each with a pattern of its own but perhaps the last."""
-    if most > 1 and not _rule(cells):
-        with np.errstate(all="ignore"):
-            for mask in _likely_parts(cells):
-                if mask.any() and not mask.all() and _rule(part := cells.only(mask)):
-                    return [part, *by_reason(cells.only(~mask), most - 1)]
-    return [cells]
+    parts = [cells]
+    while len(parts) < MOST_REASONS and (mask := _reason(parts[-1])) is not None:
+        parts[-1:] = parts[-1].only(mask), parts[-1].only(~mask)
+    # A ladder of offsets, such as 28, 56 and 84 days, is one wrong choice of record.
+    is_ladder = len(parts) > 2 and sum(part.is_numeric and bool(arithmetic.offset(part)) for part in parts) > 2
+    return [cells] if is_ladder else parts
+
+
+def _reason(cells: Cells) -> Mask | None:
+    if _rule(cells):
+        return None
+    masks = (mask for mask in _likely_parts(cells) if mask.any() and not mask.all())
+    return next((mask for mask in masks if _rule(cells.only(mask))), None)
 
 
 def _likely_parts(cells: Cells) -> Iterator[Mask]:
@@ -158,14 +164,23 @@ def _recode(cells: Cells) -> Pattern | None:
         return None
     pairs = cells.pairs
     told = max(pairs.select(pl.col(f"^{side}.*$")).n_unique() for side in ("base", "compare")) == pairs.height
-    known = cells.agreeing.drop_nulls()
-    is_coded = len(known) >= 3 * known.n_unique() and known.n_unique() <= MOST_PAIRS and (cells.is_text or len(known))
-    repeats = len(cells) >= 3 * pairs.height and (cells.is_text or not any((n % 1 > 0).any() for n in cells.numbers))
-    if not told or not (repeats or is_coded or (cells.is_text and pairs.height <= 3)):
+    if not told or not _is_coded(cells):
         return None
     (base, compare, _), *more = value_pairs(cells)
     first = f"{cells.sides[0]} has {base} where {cells.sides[1]} has {compare}"
     return Pattern("recode", listed([first, *(f"{base} for {compare}" for base, compare, _ in more)]))
+
+
+def _is_coded(cells: Cells) -> bool:
+    """Whether values recur, among these cells or the agreeing ones. Any few measurements would make a table too."""
+    pairs, known = cells.pairs.height, cells.agreeing.drop_nulls()
+    codes = known.n_unique()
+    recur = 0 < codes <= min(MOST_PAIRS, len(known) / 3)
+    if cells.is_text:
+        return recur or not codes or pairs <= max(3, len(cells) / 3)
+    if any((side % 1 > 0).any() for side in cells.numbers):
+        return recur and codes > 1
+    return recur or pairs <= len(cells) / 3
 
 
 def value_pairs(cells: Cells) -> list[tuple[str, str, int]]:

@@ -6,7 +6,7 @@ from itertools import chain
 import polars as pl
 
 from clinic.qc.diagnosis.arithmetic import MANY
-from clinic.qc.diagnosis.cells import Cells, Pattern
+from clinic.qc.diagnosis.cells import Cells
 from clinic.qc.diagnosis.clues import Clue
 from clinic.qc.diagnosis.conditions import Condition, Peers, Search
 from clinic.qc.diagnosis.inputs import foreign_values
@@ -50,10 +50,11 @@ def described(scope: Scope, one: Discrepancy) -> Discrepancy:
     pattern = pattern_of(cells)
     if pattern and pattern.name == "rounding" and len(cells) < MANY:
         condition = None  # equal inputs round alike, which is no cause
-    notes: list[Pattern | None] = [look_alike(scope, cells, named + others)]
-    if not notes[0] and (not pattern or pattern.name == "recode"):
-        notes.append(foreign_values(scope, cells))
-    said = [note for note in (pattern, *notes) if note]
+    said = [pattern] if pattern else []
+    if not pattern or pattern.name == "recode":
+        note = look_alike(scope, cells, named + others) or foreign_values(scope, cells)
+        if note:  # it says more than a table of many numbers does
+            said = [*said, note] if cells.is_text or cells.pairs.height <= 3 else [note]
     summary = sentences(
         f"{extent(scope, cells.variable, len(cells))}: {said[0].text if said else no_pattern(cells)}",
         *(f"In each, {note.text}" for note in said[1:]),

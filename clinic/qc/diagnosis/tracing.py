@@ -24,6 +24,7 @@ Node = tuple[str, str]  # a dataset, and a variable or one of these two kinds
 ROWS = UNMATCHED, DUPLICATES = "unmatched_rows", "duplicate_keys"
 
 
+@np.errstate(all="ignore")  # what overflows or divides by zero fits no pattern
 def diagnose(found: list[Discrepancy], context: Context) -> list[Discrepancy]:
     """Splits and annotates findings. Every cell stays in exactly one, and a `cause` is always a root."""
     tracer = Tracer(context, found)

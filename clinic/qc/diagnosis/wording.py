@@ -15,7 +15,7 @@ def literal(value: object) -> str:
     """Text is quoted, with its invisible characters escaped."""
     if isinstance(value, str):
         return repr(value if len(value) <= LONGEST else value[:LONGEST] + "...")
-    return plain(value) or "missing"
+    return plain(value) or "(missing)"
 
 
 def listed(items: Sequence[str], limit: int = 3) -> str:

@@ -83,3 +83,10 @@ def test_a_cycle_in_the_spec_has_one_root(diagnosed, adsl):
     spec = {"ADSL": {"variables": [{"name": "AGE", "method": "From SCORE."}, {"name": "SCORE", "method": "From AGE."}]}}
     found = diagnosed(spec, ADSL=(adsl, adsl.with_columns(pl.col("AGE", "SCORE") + 1000)))
     assert [f.caused_by for f in found] == [None, "ADSL.AGE"]
+
+
+def test_a_root_that_touches_every_row_proves_little(diagnosed, adsl):
+    older = regrouped(adsl.with_columns(AGE + 1), 65)
+    assert "probably follows from AGE" in diagnosed(ADSL=(adsl, older))[1].summary
+    respelt = older.with_columns(AGEGR1=" " + adsl["AGEGR1"])
+    assert ("ADSL.AGEGR1", 160, None) in outline(diagnosed(ADSL=(adsl, respelt)))

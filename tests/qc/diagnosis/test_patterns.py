@@ -120,3 +120,10 @@ def test_equal_to_another_variable(diagnosed, adsl):
 def test_a_variable_under_two_names(diagnosed, adsl):
     first, second = diagnosed(ADSL=(adsl, adsl.rename({"SCORE": "TOTAL"})))
     assert (first.pattern, second.caused_by) == ("renamed", "ADSL.SCORE")
+
+
+def test_a_ladder_of_offsets_is_one_finding(patterns):
+    shifts = [84] * 31 + [56] * 6 + [28] * 3
+    assert [f.pattern for f in patterns(DAYS, [day + timedelta(n) for day, n in zip(DAYS, shifts, strict=True)])] == [
+        None
+    ]
