@@ -29,7 +29,7 @@ class Library:
     def sdtm(self) -> dict[str, Dataset]:
         """What a program may see, less ADaM that lies among it."""
         if self.case.sdtm is None:
-            return {}
+            raise ClinicError(f"{self.case.file}: give `sdtm`. Privacy needs it to know the subjects and their arms.")
         visible = sdtm_files(self.case, self.spec)
         barred = {name for name, paths in find_datasets(self.case.sdtm).items() if paths[0].name not in visible}
         folder = open_folder(self.case.sdtm, self.case.encoding)

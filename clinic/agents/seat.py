@@ -69,15 +69,19 @@ class Seat:
         bench, folder, first = self.workbench(dataset, adam), self.attempt(dataset), len(self.crew.transcripts)
         self.crew.progress = lambda text: self.progress(f"{self.name}: {dataset}, {text}")
         sections = bench.sections() | {"challenge": "\n".join(challenge.text() for challenge in challenges)}
-        revisions = [f"{one.target} ({counted(one.affected_rows, 'row')} in run {run})" for one in challenges]
         if earlier := self.own_program(dataset):
-            sections["earlier program"], revisions = self.store.code(earlier), earlier.revisions + revisions
+            sections["earlier program"] = self.store.code(earlier)
         if self.agent.structure == "pipeline":
             submission, failed = Pipeline(self.crew, bench, sections, folder).run()
         else:
             submission, failed = self.crew.ask(Toolbox(roles()["implementer"], bench), sections, folder), None
         seal = self.new_seal(bench, submission, self.crew.transcripts[first:])
-        seal.revisions, seal.failed = revisions, failed
+        seal.revisions = [f"{one.target} ({counted(one.affected_rows, 'row')} in run {run})" for one in challenges]
+        seal.failed = failed
+        if earlier:  # a program inherits the history of the one that it started from
+            seal.revisions[:0] = earlier.revisions
+            seal.models = sorted({*seal.models, *earlier.models})
+            seal.unconfined |= earlier.unconfined
         return self.keep(seal, submission)
 
     def upstream(self, dataset: str, folder: Path) -> Path:
@@ -129,7 +133,7 @@ class Seat:
 
     def describe(self, side: Side) -> None:
         """Says who wrote the side's programs, by the seals and never by what the case says today."""
-        seals = [seal for seal in self.store.seals() if seal.dataset in self.spec.datasets]
+        seals = self.store.seals()
         changes = [f"{name} was added by hand." for name in self.store.strays()]
         for seal in seals:
             changes += [f"{name} was edited after it was sealed." for name in self.store.edited(seal)]

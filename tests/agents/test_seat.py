@@ -1,9 +1,12 @@
 import json
 import shutil
 
+import docx
 import polars as pl
 import pytest
 
+import clinic
+from clinic.agents.library import document_text
 from clinic.errors import ClinicError
 from clinic.records.result import Side
 
@@ -145,6 +148,19 @@ def test_documents_are_read_but_their_subjects_are_not(study, model):
     assert study.seat().current("ADSL") is None
 
 
+def test_a_word_document_is_read_with_its_tables_and_others_are_refused(tmp_path):
+    document = docx.Document()
+    document.add_paragraph("Windows à la carte")
+    cells = document.add_table(1, 2).rows[0].cells
+    cells[0].text, cells[1].text = "Week 4", "22 to 36"
+    document.save(tmp_path / "sap.docx")
+    assert document_text(tmp_path / "sap.docx") == "Windows à la carte\nWeek 4 | 22 to 36"
+    for name in ("sap.pdf", "cut.docx"):
+        (tmp_path / name).write_bytes(b"PK")
+        with pytest.raises(ClinicError, match=name):
+            document_text(tmp_path / name)
+
+
 def test_adam_that_lies_among_the_sdtm_is_not_offered(study, model):
     shutil.copy(study.folder / "sdtm/dm.parquet", study.folder / "sdtm/adsl.parquet")
     shutil.copy(study.folder / "sdtm/dm.parquet", study.folder / "sdtm/query_774403.parquet")
@@ -161,6 +177,10 @@ def test_unconfined_drafts_return_no_print_get_no_key_and_are_never_enforced(stu
     study.author()
     assert "KeyError" in model.answers()[0] and not study.leaks(model.heard())
     study.configure()
+    study.edit("spec.yaml", "else Young", "or else Young")
+    model.script("implementer", model.submit())
+    study.author()
+    assert "# Earlier program" in model.heard()
     assert (described(study).authorship, "unconfined" in described(study).unproven) == ("declared", True)
 
 
@@ -186,8 +206,6 @@ def test_without_a_sandbox_no_model_is_asked(study, model, monkeypatch):
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed")
 def test_an_r_draft_is_told_its_line_and_an_r_program_is_sealed(study, model):
-    import clinic
-
     for path in list(study.folder.glob("sdtm/*")):
         clinic.write(clinic.read(path), path.with_suffix(".csv"))
         path.unlink()

@@ -42,32 +42,17 @@ class Trial:
         agent, task = self.experiment.agent, self.tasks.tasks[self.id]
         source = self.tasks.derivations[task.of] if isinstance(task, Fault) else None
         models = {name: role.model for name, role in agent.roles.items() if role.model}
-        shape = (
-            task,
-            source,
-            agent.model,
-            models,
-            agent.language,
-            agent.max_steps,
-            agent.max_tokens,
-            agent.max_seconds,
-        )
+        budgets = (agent.max_steps, agent.max_tokens, agent.max_seconds)
+        shape = (task, source, agent.model, models, agent.language, *budgets)
         return out / "trials" / f"{quote(self.id, safe='')}.{self.structure}.{self.repeat}.{_digest(shape)}"
 
     def traces(self, out: Path, progress: Progress) -> list[Trace]:
         folder, task = self.folder(out), self.tasks.tasks[self.id]
         record = folder / "traces.json"
         if not record.exists():
-            sides = {
-                "production": Implementer(delivered=folder / "none"),
-                "qc": Implementer(agent=self.experiment.agent),
-            }
-            case = Case(sdtm=self.tasks.sdtm, implementers=sides)
-            case.__dict__["file"] = folder / "case.yaml"
-            seat = Seat(case, "qc", self.tasks.spec(task), progress)
-            write_json(
-                record, self._derive(seat, task) if isinstance(task, Derivation) else self._reconcile(seat, task)
-            )
+            seat = Seat(self._case(folder), "qc", self.tasks.spec(task), progress)
+            rows = self._derive(seat, task) if isinstance(task, Derivation) else self._reconcile(seat, task)
+            write_json(record, rows)
         try:
             rows = msgspec.json.decode(record.read_bytes(), type=list[Trace])
         except msgspec.DecodeError as error:
@@ -75,6 +60,12 @@ class Trial:
         kind = "derivation" if isinstance(task, Derivation) else "reconciliation"
         same = {"task_id": self.id, "structure": self.structure, "kind": kind, "tier": task.tier}
         return [replace(row, **same, seed=self.experiment.seed, repeat=self.repeat) for row in rows]
+
+    def _case(self, folder: Path) -> Case:
+        sides = {"production": Implementer(delivered=folder / "none"), "qc": Implementer(agent=self.experiment.agent)}
+        case = Case(sdtm=self.tasks.sdtm, implementers=sides)
+        case.__dict__["file"] = folder / "case.yaml"
+        return case
 
     def _derive(self, seat: Seat, task: Derivation) -> list[Trace]:
         folder, reference = seat.case.folder, self.tasks.answer(task.reference, seat.spec)
