@@ -63,6 +63,12 @@ def test_a_term_is_shown_only_if_the_spec_names_it_and_verbatim_text_never(dm):
     assert line(dm, "VISIT", frame.with_columns(VISIT="Mark " + pl.col("VISIT"))) == "~text x36"
 
 
+def test_a_program_cannot_pass_off_verbatim_text_that_is_made_of_known_words(dm):
+    dm = dm.with_columns(AETERM=pl.lit("Headache"))
+    frame = dm.select("USUBJID", "AETERM", X=pl.lit("Severe headache"), Y="AETERM")
+    assert [line(dm, name, frame, True) for name in ("AETERM", "X", "Y")] == ["~text x36"] * 2 + ['"Headache" x36']
+
+
 def test_a_derived_number_is_shown_only_as_the_specs_own_code(dm):
     flags = dm.select("USUBJID", X=(pl.col("SEX") == "F").cast(int))
     assert line(dm, "X", flags, derived=True) == '"0" x18; "1" x18'

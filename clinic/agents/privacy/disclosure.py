@@ -95,10 +95,14 @@ class Disclosure:
                 return pl.when(common).then(value).otherwise(pl.lit(NUMBER))
             return value if own and values.is_in(own).all() else pl.lit(NUMBER)
         shape, allowed = _shape(name), value.is_in([*standard.COMMON_TERMS, *own])
-        if view.derived is not None and not standard.IDENTIFIERS.fullmatch(name):
+        worded = standard.CODED.fullmatch(name) or standard.TERMS.fullmatch(name)
+        private = standard.IDENTIFIERS.fullmatch(name) or (name in self._sdtm_names and not worded)
+        if view.derived is not None and not private:
             known = self._public + self._released + phrase(view.code)
-            allowed |= _quoted(values, known) | common & _in_words(known) | value.is_in(self._codes.get(name, []))
-        elif coded or standard.TERMS.fullmatch(name):
+            allowed |= _quoted(values, known) | value.is_in(self._codes.get(name, []))
+            if standard.DESIGN.fullmatch(name):  # such as a PARAM that joins a test to its unit
+                allowed |= common & _in_words(known)
+        elif worded:
             allowed |= _quoted(values, self._public)
         if coded:
             allowed |= common & (value.str.len_chars() <= LONGEST) & ~value.str.contains(r"\d{4}-\d\d|\d[A-Za-z]{3}\d")
