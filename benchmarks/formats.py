@@ -5,6 +5,7 @@ picks the jobs whose name holds it. The peers need `pip install polars-readstat`
 """
 
 import json
+import os
 import runpy
 import subprocess
 import sys
@@ -27,9 +28,9 @@ def timed(job):
     """The best of three runs, or the one run of a slow job: seconds on the clock, and of the processor."""
     runs = []
     while len(runs) < 3 and sum(clock for clock, _ in runs) < 10:
-        clock, processor = time.perf_counter(), time.process_time()
+        clock, processor = time.perf_counter(), sum(os.times()[:4])
         job()
-        runs.append((time.perf_counter() - clock, time.process_time() - processor))
+        runs.append((time.perf_counter() - clock, sum(os.times()[:4]) - processor))
     return min(runs)
 
 
