@@ -86,6 +86,7 @@ class Decision(Struct, kw_only=True):
     same_account: bool = False  # the approval came from the author's own system account
     ending: Entry | None = None  # the entry that rejected, withdrew or replaced it
     fixed: bool = False  # its cells no longer differ
+    remaining: int = 0  # how many of them still do
 
 
 class SignOff(Struct, kw_only=True):

@@ -14,7 +14,7 @@ from clinic.reports import wording
 from clinic.reports.document import WRITERS, Block, Caution, Heading, Paragraph
 from clinic.reports.tables import Grid, study_grid
 from clinic.review.claims import held_cells
-from clinic.review.history import ENDED
+from clinic.review.history import is_live
 from clinic.review.ledger import Ledger
 from clinic.review.sections import DATASETS, SECTIONS, route
 
@@ -31,7 +31,7 @@ def write_adrg(ledger: Ledger, result: Result, path: Path, changed: Sequence[str
 class _Guide:
     def __init__(self, ledger: Ledger, result: Result) -> None:
         self.result = result
-        self.written = [one for one in result.decisions if one.entry.action != "accept" and one.state not in ENDED]
+        self.written = [one for one in result.decisions if one.entry.action != "accept" and is_live(one)]
         self.notes = [decision for decision in self.written if decision.state == "approved"]
         self.labels = {dataset.name: dataset.label for dataset in result.datasets}
         self.labels |= {f"{one.name}.{it.name}": it.label for one in result.datasets for it in one.variables}
@@ -141,10 +141,12 @@ class _Guide:
                 rows.append(
                     (f"{side.capitalize()} reading ({'chosen' if side == entry.chosen else 'not chosen'})", reading)
                 )
-        if subjects := self.affected.get(entry.id, (0, []))[1]:
+        count, subjects = self.affected.get(entry.id, (0, []))
+        if subjects:
             rows.append(("Subjects", ", ".join(subjects)))
-        if decision.fixed:
-            rows.append(("Outcome", "The two sides now agree. The counts are those at the time of the explanation."))
+        if decision.fixed or 0 < decision.remaining < count:
+            outcome = f"{count - decision.remaining:,} of {counted(count, 'difference')} no longer found."
+            rows.append(("Since then", f"{outcome} The counts and subjects are those that were approved."))
         rows += [("Authorship", entry.signature), ("Approval", wording.approval(decision) or "")]
         rows += [("Decided on run", entry.run or ""), ("Ledger entry", entry.id)]
         yield Grid(["Item", "Record"], rows)

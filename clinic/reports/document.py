@@ -43,10 +43,10 @@ def _escaped(value: Cell, line_break: str = "  \n") -> str:
 
 
 def _escaped_line(line: str) -> str:
-    # An underscore inside a word is no markup, and names are full of them.
-    line = re.sub(r"[\\`*\[\]|~$#{}]|(?<![^\W_])_|_(?![^\W_])|^[-+=:]|:(?=//)", r"\\\g<0>", line)
+    """Escapes only what Markdown would act on, so that `AGE <65` and `TRT_A` read as typed in the file too."""
+    line = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[-+=:#>]|#$|:(?=//)", r"\\\g<0>", line)
     line = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", line)
-    return re.sub(r"&(?=\S)", "&amp;", line).replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"<(?=[A-Za-z/!?]|\S*@)", "&lt;", re.sub(r"&(?=#?\w+;)", "&amp;", line))
 
 
 def _markdown(blocks: list[Block]) -> Iterator[str]:

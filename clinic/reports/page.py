@@ -46,7 +46,7 @@ def report_page(run: Run, token: str | None = None, changed: Sequence[str] = ())
     worst: dict[tuple[str, str | None], Finding] = {}
     for finding in sorted(result.findings, key=_urgency):
         worst.setdefault((finding.dataset, finding.variable), finding)
-    comments: dict[str, list[Entry]] = defaultdict(list)
+    comments: dict[int, list[Entry]] = defaultdict(list)
     for entry in result.comments:
         comments[scope(entry.covers[0])].append(entry)
     held = {finding.decision for finding in result.findings}

@@ -14,7 +14,7 @@ from clinic.records.result import Result
 from clinic.reports import wording
 from clinic.reports.tables import Grid, study_grid
 from clinic.review.cells import attached_cells
-from clinic.review.history import ENDED, same_name
+from clinic.review.history import is_live, same_name
 from clinic.review.ledger import Ledger
 
 MAX_LISTED = 50
@@ -70,17 +70,20 @@ def _content(entry: Entry) -> Iterator[str]:
 
 def status(result: Result, changed: Sequence[str]) -> Iterator[str | Grid]:
     yield f"{result.study or 'Last'} run {result.run}\n"
-    yield study_grid(result)
+    yield study_grid(result, in_full=False)
+    yield from (f" {signoff.entry.dataset}: {wording.signed(signoff)}" for signoff in result.signoffs)
     decisions = {decision.entry.id: decision for decision in result.decisions}
     rows = []
     for finding in result.findings:
         if finding.status != "approved":
             decision = decisions.get(finding.decision or "")
-            remark = f"{decision.entry.short} is {wording.state(decision)}" if decision else None
-            rows.append((finding.id, finding.grade, finding.status, finding.count, remark or finding.caused_by))
-    yield from _listed(["Finding", "Grade", "Status", "Count", "Decision or cause"], rows)
+            remark = finding.caused_by and f"knock-on of {finding.caused_by}"
+            if decision and decision.state != "approved":
+                remark = f"{decision.entry.short} {wording.state(decision)}"
+            rows.append((finding.id, finding.grade, finding.status, finding.count, remark))
+    yield from _listed(["Finding", "Grade", "Status", "Count", "Remark"], rows)
     held = {finding.decision for finding in result.findings}
-    others = [one for one in result.decisions if one.state not in ENDED and (one.fixed or one.entry.id not in held)]
+    others = [one for one in result.decisions if is_live(one) and (one.fixed or one.entry.id not in held)]
     notes = [(one.entry.short, one.entry.topic, one.entry.action, wording.state(one)) for one in reversed(others)]
     yield from _listed(["Entry", "With no finding", "Kind", "State"], notes)
     yield ""
@@ -122,6 +125,7 @@ def trail(ledger: Ledger, entry: Entry, decision: Decision | None) -> Iterator[s
     for cover in entry.covers:
         if cover.cells:
             yield f"\nCells of {cover.finding}: ledger/cells/{cover.cells}.jsonl"
+        if cover.cells and cover is entry.covers[0]:
             cells = attached_cells([ledger.attachments[cover.cells]]).head(MAX_LISTED)
             yield from (f"  {digest}  {key}" for key, digest in cells.select("key", "digest").iter_rows())
             if cover.count > MAX_LISTED:

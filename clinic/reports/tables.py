@@ -19,7 +19,7 @@ class Grid:
     rows: Sequence[Sequence[Cell]]
 
 
-def study_grid(result: Result) -> Grid:
+def study_grid(result: Result, in_full: bool = True) -> Grid:
     """A row for each dataset that was compared, failed, is missing or was once signed off."""
     summaries = {dataset.name: dataset for dataset in result.datasets}
     signoffs = {signoff.entry.dataset or "": signoff for signoff in result.signoffs}
@@ -32,7 +32,7 @@ def study_grid(result: Result) -> Grid:
             equal = sum(variable.status == "equal" for variable in dataset.variables)
             size = [dataset.rows.base - dataset.rows.only_base, f"{equal} of {len(dataset.variables)}"]
         counts = [statuses[name, status] for status in ("open", "proposed", "approved")]
-        rows.append([name, *size, *counts, wording.signed(signoffs.get(name))])
+        rows.append([name, *size, *counts, wording.signed(signoffs.get(name), in_full)])
     return Grid(["Dataset", "Rows", "Variables equal", "Open", "Proposed", "Approved", "Sign-off"], rows)
 
 

@@ -76,8 +76,10 @@ def approval(decision: Decision) -> str | None:
     return decision.approval.signature + f"; {SAME_ACCOUNT}" * decision.same_account
 
 
-def signed(signoff: SignOff | None) -> str:
+def signed(signoff: SignOff | None, in_full: bool = True) -> str:
     if signoff is None:
         return "not signed off"
+    if not in_full:
+        return "lapsed" if signoff.lapsed else "signed off"
     what = f"data cut {signoff.entry.cut}, by {signoff.entry.signature}"
     return f"lapsed, as {signoff.lapsed} (was for {what})" if signoff.lapsed else f"signed off for {what}"

@@ -12,8 +12,9 @@ from clinic.records.runs import CELLS, Run
 ATTACHMENT = pl.Schema({"subject": pl.String(), "key": pl.String(), "digest": pl.String()})
 
 
-def scope(of: Finding | Cover) -> str:
-    return repr((of.dataset, of.variable, of.kind, of.side, of.check))
+def scope(of: Finding | Cover) -> int:
+    """A number to join on. It holds within one process only, and is never stored."""
+    return hash((of.dataset, of.variable, of.kind, of.side, of.check))
 
 
 def scoped_cells(run: Run, findings: Sequence[Finding]) -> pl.DataFrame:
@@ -23,7 +24,7 @@ def scoped_cells(run: Run, findings: Sequence[Finding]) -> pl.DataFrame:
     """
     about = pl.DataFrame(
         [(finding.id, scope(finding), finding.summary) for finding in findings],
-        schema=dict.fromkeys(("finding", "scope", "summary"), pl.String),
+        schema={"finding": pl.String, "scope": pl.Int64, "summary": pl.String},
         orient="row",
     )
     listed = run.cells.select(CELLS.names())
@@ -41,7 +42,10 @@ def with_digests(cells: pl.DataFrame) -> pl.DataFrame:
     sides = [pl.col(row).is_not_null().cast(pl.UInt8) for row in ("base_row", "compare_row")]
     cells = cells.with_columns(digest=pl.concat_str(*parts, *sides, separator="|"))
     # Rows with duplicate keys can be alike. They are numbered, so that one more of them is a new cell.
-    numbered = pl.format("{}|{}", "digest", pl.int_range(pl.len()).over("scope", "digest"))
+    number = pl.int_range(pl.len()).over("scope", "digest")
+    if cells.select(pl.struct("scope", "digest").hash().n_unique()).item() == cells.height:
+        number = pl.lit(0)  # the usual case, and far quicker
+    numbered = pl.format("{}|{}", "digest", number)
     texts = cells.select(numbered.cast(pl.Binary)).to_series()
     # Polars' own hashes change between versions.
     digests = pl.Series([hashlib.sha256(text).digest()[:16] for text in texts.to_list()], dtype=pl.Binary)

@@ -9,7 +9,7 @@ from clinic.qc.findings import Finding
 from clinic.records.decisions import Cover, Decision, State
 from clinic.records.runs import Run
 from clinic.review.cells import attached_cells, scope, scoped_cells, with_digests
-from clinic.review.history import ENDED
+from clinic.review.history import came_to_nothing, is_live
 from clinic.review.ledger import Ledger
 
 CHANGED = "A cell is new or has changed since this was decided."
@@ -40,12 +40,13 @@ class Claims:
 
 def held_cells(ledger: Ledger, decisions: Collection[Decision]) -> tuple[list[Claim], pl.DataFrame]:
     """The claims that the ledger alone makes, and their cells: claim, entry, scope, subject, key, digest."""
-    taken = [(earlier, cover) for one in decisions for earlier in one.entry.overrides for cover in one.entry.covers]
-    overridden = {earlier for earlier, _ in taken}
+    later = [decision.entry for decision in decisions if not came_to_nothing(decision)]
+    taken = [(earlier, cover) for entry in later for earlier in entry.overrides for cover in entry.covers]
+    overridden = {(earlier, scope(cover)) for earlier, cover in taken}
     claims = [
-        Claim(decision, cover, cover.partial or decision.entry.id in overridden)
+        Claim(decision, cover, cover.partial or (decision.entry.id, scope(cover)) in overridden)
         for decision in decisions
-        if decision.state not in ENDED
+        if is_live(decision)
         for cover in decision.entry.covers
     ]
     held = _listed(ledger, [(claim.decision.entry.id, claim.cover) for claim in claims])
@@ -72,7 +73,7 @@ def stake_claims(ledger: Ledger, decisions: Collection[Decision], run: Run) -> C
             claims[position].lapse = "reopened", why
     for position in changed["claim"].unique():
         claims[position].lapse = "reopened", CHANGED
-    for position in held.filter(pl.len().over("scope", "digest") > 1)["claim"].unique():
+    for position in held.filter(pl.struct("scope", "digest").is_duplicated())["claim"].unique():
         claims[position].lapse = "conflict", CONFLICT
     _follow_roots(claims)
     return Claims(claims, links)
@@ -81,7 +82,7 @@ def stake_claims(ledger: Ledger, decisions: Collection[Decision], run: Run) -> C
 def _listed(ledger: Ledger, covers: list[tuple[str, Cover]]) -> pl.DataFrame:
     cells = attached_cells([ledger.attachments[cover.cells or ""] for _, cover in covers])
     entries = pl.Series("entry", [entry for entry, _ in covers], pl.String)
-    scopes = pl.Series("scope", [scope(cover) for _, cover in covers], pl.String)
+    scopes = pl.Series("scope", [scope(cover) for _, cover in covers], pl.Int64)
     return cells.with_columns(entries.gather(cells["claim"]), scopes.gather(cells["claim"]))
 
 
@@ -96,8 +97,12 @@ def _reason_to_reopen(claim: Claim, finding: Finding, has_new_cells: bool) -> st
 
 
 def _follow_roots(claims: list[Claim]) -> None:
-    """A knock-on is covered only while its cause is there and is covered too."""
+    """A proposal can be approved only as it was made, and a knock-on is covered only while its cause is."""
     roots = {claim.decision.entry.id: claim for claim in claims if claim.is_root}
+    for claim in claims:
+        root = roots[claim.decision.entry.id]
+        if claim.decision.state == "proposed" and root.present and (claim.lapse or claim.present != claim.held):
+            root.lapse = root.lapse or ("reopened", "Its cells have changed since it was proposed.")
     for claim in claims:
         root = roots[claim.decision.entry.id]
         if claim.present and not claim.lapse:

@@ -14,7 +14,7 @@ from clinic.records.case import Case
 from clinic.records.decisions import Action, Chosen, Cover, Decision, Entry
 from clinic.review.artifacts import changed_files, dataset_hashes, recorded_files
 from clinic.review.cells import as_attachment
-from clinic.review.history import ENDED, letters, same_name
+from clinic.review.history import ENDED, is_live, letters, same_name
 from clinic.review.ledger import system_account
 from clinic.review.lookup import find_decision, find_entry, find_finding, find_signoff
 from clinic.review.sections import section_title
@@ -104,9 +104,9 @@ def approve(case: Case, finding: str, *, by: str, reason: str | None = None, run
             f"The cells of {finding} have changed since the proposal: they no longer differ. "
             f"To approve it for the ADRG all the same, name its entry, {proposal.short}."
         )
-    claims = [claim for claim in standing.claims.claims if claim.decision is decision]
-    moved = any(claim.lapse or claim.present != claim.held for claim in claims)
-    if decision.state == "reopened" or (decision.state == "proposed" and moved and not decision.fixed):
+    if decision.state == "proposed" and proposal.covers and not (decision.remaining or decision.fixed):
+        raise ClinicError(f"The last run did not compare {proposal.covers[0].dataset}. Run it before you approve.")
+    if decision.state == "reopened":
         raise ClinicError(f"{finding} has changed since the proposal. Propose it again with `clinic confirm`.")
     _require_pending(decision, finding)
     if same_name(by, proposal.by):
@@ -148,6 +148,8 @@ def signoff(case: Case, dataset: str, *, by: str, cut: str | None = None, run: s
     """Records that a dataset passed, for the data cut named `cut`."""
     standing, dataset = last_standing(case, run), dataset.upper()
     result = standing.run.result
+    if result.failures:
+        raise ClinicError(f"{dataset} cannot be signed off: the run failed on {result.failures[0].dataset}.")
     if why := obstacle(result, dataset):
         raise ClinicError(f"{dataset} cannot be signed off: {why}.")
     if changed := changed_files(case, recorded_files(result)):
@@ -202,7 +204,7 @@ def _record(standing: Standing, action: Action, by: str, **fields: Any) -> Entry
 
 
 def _is_pending(decision: Decision) -> bool:
-    return decision.state not in ENDED and decision.approval is None
+    return is_live(decision) and decision.approval is None
 
 
 def _require_pending(decision: Decision, name: str) -> None:
@@ -210,6 +212,8 @@ def _require_pending(decision: Decision, name: str) -> None:
         raise ClinicError(f"The proposal on {name} has been {decision.state}. Make a new one.")
     if decision.state == "conflict":
         raise ClinicError(f"Decisions on {name} conflict. Withdraw one, or make a new one in their place.")
+    if decision.approval and decision.fixed:
+        raise ClinicError(f"The decision on {name} is approved already, for cells that no longer differ.")
     if decision.approval:
         raise ClinicError(f"{decision.approval.by} has already approved {name}. `clinic withdraw` ends that decision.")
 
@@ -229,4 +233,9 @@ def _required(**texts: str) -> dict[str, str]:
 def _optional(**texts: str | None) -> dict[str, str]:
     if long := [name for name, text in texts.items() if len(text or "") > MAX_TEXT]:
         raise ClinicError(f"The {long[0].replace('_', ' ')} is longer than the limit of {MAX_TEXT:,} characters.")
-    return {name: text.strip().replace("\r\n", "\n") for name, text in texts.items() if text and text.strip()}
+    # Text pasted from Word brings tabs and hard spaces, which the reports would spell out.
+    tidied = {
+        name: "\n".join(" ".join(line.split()) for line in (text or "").strip().splitlines())
+        for name, text in texts.items()
+    }
+    return {name: text for name, text in tidied.items() if text}

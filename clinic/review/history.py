@@ -13,6 +13,11 @@ def is_live(decision: Decision) -> bool:
     return decision.state not in ENDED
 
 
+def came_to_nothing(decision: Decision) -> bool:
+    """Such a proposal takes nothing away from an approved decision."""
+    return decision.state == "rejected" or (decision.state == "withdrawn" and decision.approval is None)
+
+
 def same_name(one: str, other: str) -> bool:
     """`QC Lead`, `qc-lead` and `qclead` are one person."""
     return letters(one) == letters(other)
@@ -28,8 +33,6 @@ def recorded_decisions(ledger: Ledger) -> dict[str, Decision]:
     for entry in ledger.entries.values():
         if entry.about:
             answers[entry.about, entry.action].append(entry)
-        for earlier in entry.replaces:
-            answers[earlier, "replace"].append(entry)
 
     decisions = {}
     for entry in ledger.entries.values():
@@ -41,8 +44,10 @@ def recorded_decisions(ledger: Ledger) -> dict[str, Decision]:
             decision.state, decision.ending = "withdrawn", endings[0]
         elif endings := answers.get((entry.id, "reject")):
             decision.state, decision.ending = "rejected", endings[0]
-        elif endings := answers.get((entry.id, "replace")):
-            decision.state, decision.ending = "replaced", endings[0]
+    for later in decisions.values():
+        for earlier in filter(None, map(decisions.get, later.entry.replaces)):
+            if is_live(earlier) and not (earlier.approval and came_to_nothing(later)):
+                earlier.state, earlier.ending = "replaced", later.entry
     return decisions
 
 

@@ -165,7 +165,7 @@ def _anchors(case: Case) -> list[str]:
         named = msgspec.json.decode((last / "result.json").read_bytes(), type=_Heads).ledger_heads
     except (FileNotFoundError, msgspec.DecodeError):  # `last_run` reports a damaged result
         named = []
-    return named + _visible(last / "heads")
+    return list(filter(HASH.fullmatch, named + _visible(last / "heads")))
 
 
 def _move_anchor(case: Case, entry: Entry) -> None:

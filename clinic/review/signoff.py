@@ -40,8 +40,8 @@ def obstacle(result: Result, dataset: str) -> str | None:
     """Why the dataset cannot be said to have passed in this run."""
     if result.independence and result.independence.level == "broken":
         return "the run is untrusted"
-    if result.failures:
-        return f"the run failed on {result.failures[0].dataset}"
+    if any(failure.dataset == dataset for failure in result.failures):
+        return "it failed in the last run"
     if dataset not in [summary.name for summary in result.datasets]:
         return "it was not compared in the last run"
     if count := sum(finding.dataset == dataset and finding.status != "approved" for finding in result.findings):

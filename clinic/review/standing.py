@@ -11,7 +11,7 @@ from clinic.errors import ClinicError
 from clinic.qc.findings import CELLS, Finding
 from clinic.qc.summary import Example
 from clinic.records.case import Case
-from clinic.records.decisions import Decision
+from clinic.records.decisions import Decision, Entry
 from clinic.records.result import FORMAT, Failure, Result
 from clinic.records.runs import Run, last_run
 from clinic.review.artifacts import changed_files, dataset_hashes, recorded_files
@@ -90,7 +90,7 @@ def stand(case: Case, found: Run) -> Standing:
 
 def _update_decision(root: Claim, result: Result) -> None:
     decision, entry = root.decision, root.decision.entry
-    files = dataset_hashes(result, root.cover.dataset)
+    decision.remaining = root.present
     if root.lapse:
         decision.state, decision.why = root.lapse
     elif root.present:
@@ -99,14 +99,18 @@ def _update_decision(root: Claim, result: Result) -> None:
             decision.why = "The compare side's reading was chosen, and the base does not follow it yet."
     elif any(dataset.name == root.cover.dataset for dataset in result.datasets):
         decision.fixed = True
-        kept = {side for side, digest in files.items() if entry.hashes.get(side) == digest}
-        wrong_side = "base" in kept if entry.chosen == "compare" else entry.chosen == "base" and kept == {"compare"}
-        if decision.state == "approved" and wrong_side:
-            decision.state = "contradicted"
-            decision.why = (
-                f"The {entry.chosen} side's reading was chosen, but the difference is gone although the other side's "
-                "file has not changed. Correct the programs, or withdraw the explanation."
-            )
+        if decision.state == "approved" and (why := _wrong_side(entry, dataset_hashes(result, root.cover.dataset))):
+            decision.state, decision.why = "contradicted", f"{why} Correct the programs, or withdraw the explanation."
+
+
+def _wrong_side(entry: Entry, hashes: dict[str, str]) -> str | None:
+    """Once the difference is gone: why the sides cannot have met on the reading that was chosen."""
+    kept = {name for name, digest in hashes.items() if entry.hashes.get(name) == digest}
+    if entry.chosen == "compare" and kept & {"base", "base programs"}:
+        return "The compare side's reading was chosen, and the difference is gone although the base has not changed."
+    if entry.chosen == "base" and "compare" in kept and "base" not in kept:
+        return "The base's reading was chosen, but it is the base that has changed to agree."
+    return None
 
 
 def _divide_findings(standing: Standing) -> None:

@@ -1,8 +1,13 @@
+import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from clinic.errors import ClinicError
+from clinic.qc.summary import FileRecord
+from clinic.records.runs import keep, last_run
 from clinic.review import decisions, ledger
 from clinic.review.decisions import accept, approve, comment, confirm, note, reject, withdraw
+from clinic.review.standing import apply_ledger
 
 AGES = {0: 51, 1: 52, 2: 53, 3: 54}
 TREATED = {"TRT01A": {4: "Active", 5: "Active"}, "TRT01AN": {4: 1, 5: 1}}
@@ -59,6 +64,7 @@ def test_a_decision_survives_new_subjects_another_order_and_a_fixed_cell(study):
     study.deliver("qc", range(21), AGE={0: 51, 1: 52, 3: 54})
     result = study.run()
     assert (result.verdict, result.findings[0].change) == ("pass", "changed")
+    assert "1 of 4 differences no longer found" in study.adrg()
 
 
 @pytest.mark.parametrize("ages", [AGES | {7: 58}, AGES | {3: 99}, {n: age + 1 for n, age in AGES.items()}])
@@ -83,6 +89,9 @@ def test_approval_is_refused_when_the_cells_changed_since_the_proposal(study, ag
     study.run()
     with pytest.raises(ClinicError, match="changed since the proposal"):
         approve(study.case, "ADSL.AGE", by="qc-lead")
+    for finding in study.result.findings:
+        approve(study.case, confirm(study.case, finding.id, by="programmer").id, by="qc-lead")
+    assert study.result.verdict == "pass"
 
 
 def test_swapping_the_implementers_reopens(study):
@@ -125,6 +134,14 @@ def test_where_reads_the_compare_side_for_rows_that_only_it_has(study):
     assert study.explain("ADSL.rows", where="AGE = 63").covers[0].count == 1
 
 
+def test_where_finds_its_rows_in_a_filtered_and_reordered_comparison(study):
+    study.configure(compare={"ADSL": {"keys": ["USUBJID"], "where": "AGE > 0 and SITEID = '702'"}})
+    study.deliver("production", range(11, -1, -1))
+    study.run()
+    study.settle("ADSL.AGE", where="AGE = 53")
+    assert "| Subjects | S-03 |" in study.adrg()
+
+
 def test_where_refuses_no_rows_and_a_file_that_has_changed(study):
     with pytest.raises(ClinicError, match="No row"):
         study.explain("ADSL.AGE", where="AGE > 200")
@@ -138,6 +155,17 @@ def test_a_later_decision_on_some_cells_leaves_the_others_with_the_earlier(study
     study.settle("ADSL.AGE", where="AGE = 50", reason="Another cause.")
     assert sorted((one.status, one.count) for one in study.result.findings) == [("approved", 1), ("approved", 3)]
     assert "3 subjects" in study.adrg()
+
+
+@pytest.mark.parametrize("where", [None, "AGE = 50"])
+@pytest.mark.parametrize("end", [reject, withdraw])
+def test_a_proposal_that_comes_to_nothing_leaves_the_approved_decision_whole(study, where, end):
+    study.settle("ADSL.AGE")
+    later = study.explain("ADSL.AGE", where=where, reason="Second thoughts.")
+    assert study.result.verdict == "fail"
+    end(study.case, later.id, by="qc-lead")
+    assert study.statuses == {"ADSL.AGE": "approved"}
+    assert "4 subjects" in study.adrg()
 
 
 def test_one_more_identical_duplicate_is_a_new_cell(study):
@@ -220,6 +248,29 @@ def test_agreeing_on_the_reading_that_was_not_chosen_does_not_pass(study, chosen
     assert "Rule applied" not in study.adrg()
     withdraw(study.case, result.findings[0].id, by="qc-lead")
     assert study.result.verdict == "pass"
+
+
+def test_a_new_data_cut_does_not_hide_that_the_bases_programs_never_changed(study):
+    def with_programs():
+        run = last_run(study.case)
+        run.result.independence.sides[0].programs = [FileRecord(path="adsl.py", sha256="0" * 64)]
+        keep(study.case, run)
+
+    with_programs()
+    study.settle("ADSL.AGE", chosen="compare")
+    for side in ("production", "qc"):
+        study.deliver(side, range(20))
+    study.run()
+    with_programs()
+    assert (study.result.verdict, study.result.decisions[0].state) == ("fail", "contradicted")
+
+
+def test_a_decision_follows_its_cells_however_they_are_split_and_named(study):
+    study.settle("ADSL.AGE")
+    run = last_run(study.case)
+    run.result.findings = [replace(run.result.findings[0], id=name, count=2) for name in "AB"]
+    run.cells = run.cells.with_columns(finding=pl.Series(list("ABAB")))
+    assert [finding.status for finding in apply_ledger(study.case, run).result.findings] == ["approved"] * 2
 
 
 def test_a_note_outlives_its_finding_until_it_is_withdrawn(study):

@@ -114,4 +114,4 @@ def test_from_a_failed_run_to_a_note_in_the_adrg_in_chromium(study, server, cli)
         fill("Approve", {"Your name": "qc-lead"})
         expect(page.locator(".verdict .big")).to_have_text("Pass")
     assert cli("run", study.folder).status == 0
-    assert "Âge &lt;b&gt;per&lt;/b&gt; plan." in study.adrg()
+    assert "Âge &lt;b>per&lt;/b> plan." in study.adrg()

@@ -47,7 +47,10 @@ addEventListener("submit", (event) => {
 });
 
 let folded = [];
-addEventListener("beforeprint", () => (folded = all("details:not([open])")).forEach((fold) => (fold.open = true)));
+addEventListener("beforeprint", () => {
+  folded = all("details:not([open], .finding .finding)"); // knock-ons print as the reader left them
+  folded.forEach((fold) => (fold.open = true));
+});
 addEventListener("afterprint", () => folded.forEach((fold) => (fold.open = false)));
 addEventListener("hashchange", reveal);
 addEventListener("click", (event) => event.target.closest("a")?.hash === location.hash && reveal());
