@@ -60,24 +60,17 @@ def _anchor(data: Checked, name: str, date: str) -> str | None:
 
 
 def age(data: Checked) -> Breaches:
-    """Counted by birthdays, to one of the dates that the method names."""
+    """Counted by birthdays, to the date that the method names, or to the one that stands in when it is missing."""
     for name in data.matching(r"A?AGE"):
-        born = data.values("BRTHDT", pl.Date)
-        named = [data.values(one, pl.Date) for one in data.inputs(name) if one.endswith("DT") and bare(one) != "BRTHDT"]
-        if (
-            born is None
-            or not named
-            or not data.holds(pl.Float64, name)
-            or not has_words(data.method(name), "birthday")
-        ):
-            continue
-        wrong, dated = born.dt.to_string("%m%d") != "0229", data.everywhere(False)
-        for date in named:
-            if date is None:
-                return
-            years = date.dt.year() - born.dt.year() - (date.dt.to_string("%m%d") < born.dt.to_string("%m%d"))
-            wrong, dated = wrong & (data.column(name) != years).fill_null(True), dated | date.is_not_null()
-        yield Breach("age", name, wrong & dated, "is not the number of birthdays since BRTHDT", born)
+        said, born = data.method(name), data.values("BRTHDT", pl.Date)
+        named = [data.values(one, pl.Date) for one in data.inputs(name) if one.endswith("DT") and "BRTHDT" not in one]
+        dates = [date for date in named if date is not None]
+        is_plain = len(dates) == len(named) == (2 if has_words(said, r"or to [\w.]+ if [\w.]+ is missing") else 1)
+        if born is not None and is_plain and data.holds(pl.Float64, name) and has_words(said, "birthday"):
+            date, birthday = dates[0].fill_null(dates[-1]), born.dt.to_string("%m%d")
+            years = (date.dt.year() - born.dt.year() - (date.dt.to_string("%m%d") < birthday)).alias("expected")
+            wrong = (data.column(name) != years) & (birthday != "0229")  # which has two conventions
+            yield Breach("age", name, wrong, "is not the number of birthdays since BRTHDT", years)
 
 
 def conversions(data: Checked) -> Breaches:
