@@ -29,3 +29,10 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_whole(path: Path, content: str | bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def relative(path: Path, folder: Path | None) -> str:
+    try:
+        return Path(os.path.relpath(path, folder) if folder else path).as_posix()
+    except ValueError:  # on another Windows drive
+        return path.as_posix()

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from clinic.errors import ClinicError
+from clinic.execution.sources import SOURCE
 from clinic.records.case import Case
 
 PLACEHOLDER = re.compile(r"(?<!\$)\{(\w+)\}")
@@ -40,7 +41,7 @@ def outside_file(case: Case, side: str, word: str) -> Path | None:
 
 
 def named_files(case: Case, side: str, dataset: str = "*") -> list[Path]:
-    """The files that the command names. Where there is no programs folder, they are the side's programs."""
+    """The files that the command names, for one dataset or for any."""
     found: list[Path] = []
     for place, word in enumerate(words(case, side)):
         path = case.folder / filled(word, {"dataset": dataset.lower(), "DATASET": dataset})
@@ -49,3 +50,10 @@ def named_files(case: Case, side: str, dataset: str = "*") -> list[Path]:
         elif os.path.isfile(path) and (place or not os.path.isabs(word)):
             found.append(path)
     return found
+
+
+def own_files(case: Case, side: str, dataset: str = "*") -> list[Path]:
+    """The programs of a side that has only a command. A launcher that both sides put before their own is a tool."""
+    other = next(name for name in case.implementers if name != side)
+    named = [path for path in named_files(case, side, dataset) if path.suffix.lower() in SOURCE]
+    return [path for path in named if path not in named_files(case, other)] or named

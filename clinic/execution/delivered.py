@@ -1,7 +1,7 @@
 """Finding each dataset in a folder that was made elsewhere."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from itertools import filterfalse
 from pathlib import Path
 
@@ -34,11 +34,3 @@ def _is_spec_workbook(path: Path) -> bool:
     from clinic.spec import is_spec
 
     return is_spec(path)
-
-
-def only_file(name: str, paths: Sequence[Path]) -> Path:
-    """Neither a newer time nor a format says which of two files is meant, and the wrong one could pass."""
-    if len(paths) > 1:
-        listed = " and ".join(path.name for path in paths)
-        raise ClinicError(f"{paths[0].parent}: {listed} could each be {name}. Keep one of them in the folder.")
-    return paths[0]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from clinic.execution.commands import named_files
+from clinic.execution.commands import own_files
 from clinic.execution.copies import Program, copied
 from clinic.execution.sides import UNCONFINED, Derived
-from clinic.execution.sources import SOURCE, programs_for
+from clinic.execution.sources import programs_for
 from clinic.execution.visibility import programs_folder
 from clinic.records.case import Case
 from clinic.records.result import Independence, Side
@@ -15,7 +15,10 @@ from clinic.records.result import Independence, Side
 
 def independence(case: Case, base: Derived, compare: Derived) -> Independence:
     sides = [base.side, compare.side]
-    broken = [*(list(_same_programs(case, base, compare)) or _copied_programs(base, compare)), *_same_outputs(*sides)]
+    broken = [
+        *(list(_same_programs(case, base, compare)) or _copied_programs(base, compare)),
+        *_same_outputs(case, *sides),
+    ]
     attested = [reason for side in sides for reason in _unproven(side)]
     models = sorted(set(base.side.models) & set(compare.side.models))
     remarks = [f"Both sides were written by {model} and may share its mistakes." for model in models]
@@ -37,18 +40,19 @@ def _unproven(side: Side) -> Iterator[str]:
 
 def _same_programs(case: Case, base: Derived, compare: Derived) -> Iterator[str]:
     """Read from the folders, since a program that is a link to the other side's is hidden and never runs."""
-    for one, other in product(_entries(case, base), _entries(case, compare)):
+    for one, other in product(_program_files(case, base), _program_files(case, compare)):
         if one.samefile(other):
             yield f"Both sides point at the same program, {one.resolve()}."
 
 
-def _entries(case: Case, derived: Derived) -> list[Path]:
+def _program_files(case: Case, derived: Derived) -> list[Path]:
     folder = programs_folder(case, derived.side.name)
     if folder is None:
-        return [path for path in named_files(case, derived.side.name) if path.suffix.lower() in SOURCE]
+        return own_files(case, derived.side.name)
     names = [path.name for path in folder.glob("*") if path.is_file()]
     datasets = [*derived.work.datasets, *(failure.dataset for failure in derived.failures)]
-    return [folder / name for dataset in datasets for name in programs_for(dataset, names)]
+    used = [name for texts in derived.work.programs.values() for name in texts if texts[name].strip()]
+    return [folder / name for name in (*(name for dataset in datasets for name in programs_for(dataset, names)), *used)]
 
 
 def _copied_programs(base: Derived, compare: Derived) -> Iterator[str]:
@@ -62,12 +66,12 @@ def _programs(derived: Derived) -> list[Program]:
     return [Program(texts, derived.entries.get(dataset)) for dataset, texts in derived.work.programs.items()]
 
 
-def _same_outputs(base: Side, compare: Side) -> Iterator[str]:
+def _same_outputs(case: Case, base: Side, compare: Side) -> Iterator[str]:
     """Two programs that clinic ran can write the same bytes within one second, so only a delivery counts as a copy."""
     for one, other in product(base.outputs, compare.outputs):
         if one.sha256 != other.sha256:
             continue
-        if Path(one.path).samefile(other.path):
+        if (case.folder / one.path).samefile(case.folder / other.path):
             yield f"Both sides point at the same file, {one.path}."
         elif one.created and "delivered" in (base.execution, compare.execution):
             yield f"{other.path} is a byte copy of {one.path}, down to the time of creation that it records."

@@ -1,12 +1,18 @@
-"""What a command's log says went wrong, though its exit status did not."""
+"""What a program says of its work: its derivation log, and a command's messages about what went wrong."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import product
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
+from clinic.documents import convert, read_yaml
 from clinic.errors import ClinicError
-from clinic.qc.findings import Discrepancy, Finding
+from clinic.execution.delivered import bare_name
+from clinic.qc.findings import Discrepancy, Finding, LogEntry
 from clinic.records.case import Case
 
 PATTERNS = [
@@ -27,6 +33,19 @@ PATTERNS = [
     r"^INFO: The variable .* will be overwritten",
 ]
 KINDS = {"error": "an error", "warning": "a warning", "note": "a dangerous note"}
+DERIVATION_SUFFIXES = (".derivation.json", ".derivation.yaml", ".derivation.yml")
+
+
+def derivation_log(dataset: str, files: Iterable[Path]) -> dict[str, list[LogEntry]]:
+    """The dataset with its log from the first of `files` that is one, or nothing."""
+    for path in files:
+        if path.name.lower().endswith(DERIVATION_SUFFIXES) and bare_name(path.name.partition(".")[0]) == dataset:
+            entries = convert(read_yaml(path), list[dict[str, Any]], path)
+            for entry, field in product(entries, ("sources", "assumptions")):
+                if not isinstance(value := entry.get(field), list):  # R writes a list of one as that one
+                    entry[field] = [value] if value else []
+            return {dataset: convert(entries, list[LogEntry], path)}
+    return {}
 
 
 def log_discrepancies(case: Case, side: str, dataset: str, log: str) -> list[Discrepancy]:

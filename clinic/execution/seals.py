@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from clinic.execution import interpreters
-from clinic.execution.programs import Job
+from clinic.execution.jobs import Job
 from clinic.files import sha256, write_whole
 
 SEAL, LOG = "seal.json", "program.log"

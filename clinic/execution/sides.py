@@ -4,21 +4,23 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 from clinic.datasets import read
-from clinic.documents import convert, read_yaml
+from clinic.datasets.folders import only_file
 from clinic.errors import ClinicError, did_you_mean
 from clinic.execution import seals, visibility
-from clinic.execution.delivered import bare_name, delivered_files, only_file
-from clinic.execution.logs import log_discrepancies
+from clinic.execution.delivered import delivered_files
+from clinic.execution.jobs import Job
+from clinic.execution.logs import derivation_log, log_discrepancies
 from clinic.execution.order import plan, sources_of
-from clinic.execution.programs import Job, run_program, sandbox_for
+from clinic.execution.programs import run_program, sandbox_for
 from clinic.execution.sandboxes import why_no_sandbox
 from clinic.execution.staleness import creation_times, stale
-from clinic.files import sha256
+from clinic.files import relative, sha256
 from clinic.qc.context import Work
-from clinic.qc.findings import Discrepancy, LogEntry
+from clinic.qc.findings import Discrepancy
 from clinic.qc.summary import FileRecord
 from clinic.records.case import Case
 from clinic.records.result import Failure, Side
@@ -27,7 +29,6 @@ from clinic.spec.model import Spec
 Author = Callable[[str, Path], object]
 Progress = Callable[[str], object]
 UNCONFINED = "Ran unconfined: "
-LOG_SUFFIXES = (".derivation.json", ".derivation.yaml", ".derivation.yml")
 
 
 @dataclass
@@ -36,7 +37,7 @@ class Derived:
     side: Side
     failures: list[Failure] = field(default_factory=list)
     discrepancies: list[Discrepancy] = field(default_factory=list)
-    inputs: list[FileRecord] = field(default_factory=list)  # the SDTM that its programs saw
+    inputs: list[FileRecord] = field(default_factory=list)  # the SDTM
     entries: dict[str, str] = field(default_factory=dict)  # which file of `work.programs` starts each dataset
     ran: list[str] = field(default_factory=list)  # the others were unchanged, and came from their seals
 
@@ -76,6 +77,8 @@ def derive(
     side.execution = "sandboxed" if side.sandbox else "unconfined"
     if not side.sandbox:
         side.notes.append(f"{UNCONFINED}{(implementer.unconfined or why_no_sandbox()).rstrip('.')}.")
+    if implementer.reads:
+        side.notes.append(f"Could also read {', '.join(relative(path, case.folder) for path in implementer.reads)}.")
     Derivation(case, spec, derived, author, progress, hidden).run(datasets or list(spec.datasets))
     return derived
 
@@ -87,7 +90,7 @@ def _take_delivered(case: Case, spec: Spec | None, datasets: Sequence[str], fold
         with derived.attempt(dataset):
             path = only_file(dataset, files[dataset])
             _load(case, spec, dataset, path, sha256(path), derived)
-            _load_derivation_log(dataset, path.parent.iterdir(), derived.work)
+            derived.work.logs |= derivation_log(dataset, path.parent.iterdir())
     # An upstream dataset that was not asked for still dates the others, but cannot fail the run.
     for dataset in sorted(
         {source for name in asked for source in sources_of(spec, name) if source in files} - {*asked}
@@ -95,9 +98,14 @@ def _take_delivered(case: Case, spec: Spec | None, datasets: Sequence[str], fold
         with suppress(ClinicError):
             path = only_file(dataset, files[dataset])
             _load(case, spec, dataset, path, sha256(path), derived)
-    dated = case.sdtm and any(dataset.created for dataset in derived.work.datasets.values())
-    sdtm = creation_times(visibility.sdtm_files(case, spec), case.encoding) if dated else {}
-    derived.discrepancies += stale(derived.work, asked, spec, sdtm)
+    sdtm = visibility.sdtm_files(case, spec) if case.sdtm else {}
+    derived.inputs = [_record(case, path, sha256(path)) for path in sdtm.values()]
+    if any(dataset.created for dataset in derived.work.datasets.values()):
+        derived.discrepancies += stale(derived.work, asked, spec, creation_times(sdtm, case.encoding))
+
+
+def _record(case: Case, path: Path, digest: str, created: datetime | None = None) -> FileRecord:
+    return FileRecord(path=relative(path, case.folder), sha256=digest, created=created)
 
 
 def _load(case: Case, spec: Spec | None, dataset: str, path: Path, digest: str, derived: Derived) -> None:
@@ -105,14 +113,7 @@ def _load(case: Case, spec: Spec | None, dataset: str, path: Path, digest: str, 
     made = read(path, encoding=case.encoding if derived.side.execution == "delivered" else None, like=like)
     made.name = dataset
     derived.work.datasets[dataset] = made
-    derived.side.outputs.append(FileRecord(path=str(path), sha256=digest, created=made.created))
-
-
-def _load_derivation_log(dataset: str, files: Iterable[Path], work: Work) -> None:
-    for path in files:
-        if path.name.lower().endswith(LOG_SUFFIXES) and bare_name(path.name.partition(".")[0]) == dataset:
-            work.logs[dataset] = convert(read_yaml(path), list[LogEntry], path)
-            return
+    derived.side.outputs.append(_record(case, path, digest, made.created))
 
 
 @dataclass
@@ -132,24 +133,17 @@ class Derivation:
         files = visibility.sdtm_files(self.case, self.spec, hidden=self.hidden)
         self.sdtm_files, self.stamps = files.values(), seals.stamps(files.values())
         self.sdtm = {name: sha256(path) for name, path in files.items()}
-        self.derived.inputs = [FileRecord(path=str(files[name]), sha256=digest) for name, digest in self.sdtm.items()]
+        self.derived.inputs = [_record(self.case, files[name], digest) for name, digest in self.sdtm.items()]
 
     def job(self, dataset: str) -> Job:
         out, adam = self.home / dataset.lower(), self.home / ".upstream"
         return Job(self.case, self.name, dataset, self.spec, out, adam, hidden=self.hidden)
 
     def run(self, datasets: Sequence[str]) -> None:
-        texts: dict[str, str] = {}
-
-        def program_text(dataset: str) -> str:
-            with suppress(ClinicError):  # reported when its turn comes
-                texts[dataset] = "" if self.author else "\n".join(self.job(dataset).sources.values())
-            return texts.get(dataset, "")
-
-        for dataset, given in plan(self.spec, datasets, program_text).items():
-            if dataset in datasets or dataset in texts:
-                with self.derived.attempt(dataset):
-                    self.derive(dataset, given)
+        steps = plan(self.spec, datasets, lambda dataset: "" if self.author else self.job(dataset).text)
+        for dataset, given in steps.items():
+            with self.derived.attempt(dataset):
+                self.derive(dataset, given)
 
     def derive(self, dataset: str, given: list[str]) -> None:
         job = self.job(dataset)
@@ -164,10 +158,10 @@ class Derivation:
             (job.out / seals.SEAL).unlink(missing_ok=True)
             raise
         _load(self.case, self.spec, dataset, job.out / seal.output, seal.files[seal.output], self.derived)
-        _load_derivation_log(
-            dataset, [*(job.out / name for name in seal.files), *job.files.values()], self.derived.work
+        self.derived.work.logs |= derivation_log(
+            dataset, [*(job.out / name for name in seal.files), *job.files.values()]
         )
-        self.derived.side.logs.append(FileRecord(path=str(job.out / seals.LOG), sha256=seal.files[seals.LOG]))
+        self.derived.side.logs.append(_record(self.case, job.out / seals.LOG, seal.files[seals.LOG]))
         if job.implementer.command:
             log = (job.out / seals.LOG).read_text(encoding="utf-8")
             self.derived.discrepancies += log_discrepancies(self.case, self.name, dataset, log)
@@ -183,9 +177,8 @@ class Derivation:
         if job.entry:
             self.derived.entries[job.dataset] = job.entry
         side.interpreters |= job.interpreter.versions
-        known = {record.path for record in side.programs}
-        paths = [path for path in (*job.files.values(), *job.named) if str(path) not in known]
-        side.programs += [FileRecord(path=str(path), sha256=sha256(path)) for path in paths]
+        records = [_record(self.case, path, sha256(path)) for path in (*job.files.values(), *job.named)]
+        side.programs += [record for record in records if record not in side.programs]
 
     def sealed(self, job: Job) -> seals.Seal:
         """An unconfined program may have read anything, so it always runs again."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from clinic.datasets import SUFFIXES
 from clinic.errors import ClinicError
-from clinic.execution.commands import named_files
+from clinic.execution.commands import own_files
 from clinic.execution.delivered import bare_name
 from clinic.execution.interpreters import python
 from clinic.execution.view import within
@@ -16,8 +16,8 @@ from clinic.spec.model import Spec
 
 # Formats in which people keep finished datasets, and seldom a look-up table.
 FINISHED = (".xpt", ".sas7bdat", ".parquet", ".rds", ".ndjson", ".dsjc")
-# A folder that holds one of these is an earlier result, another case or an installed Python.
-FOREIGN = ("result.json", "case.yaml", "pyvenv.cfg")
+# A folder that holds one of these is an earlier result, another case or installed packages.
+FOREIGN = ("result.json", "case.yaml", "pyvenv.cfg", "conda-meta", "activate.R")
 REPORTS = re.compile(r"(result\.json|report\.html|tracker\.xlsx|adrg\.\w+|(differences|cells|listing|junit)\.\w+)")
 
 
@@ -32,7 +32,7 @@ def private(case: Case, side: str | None = None) -> set[Path]:
     for name, other in case.implementers.items():
         if name != side:
             places += filter(None, [other.delivered, programs_folder(case, name)])
-            places += [] if other.programs else named_files(case, name)
+            places += [] if other.programs else own_files(case, name)
     return {place.resolve() for place in places}
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 
 from clinic.datasets import Dataset, read, read_pair
+from clinic.datasets.folders import only_file
 from clinic.errors import ClinicError
-from clinic.execution.delivered import bare_name, delivered_files, only_file
+from clinic.execution.delivered import bare_name, delivered_files
 from clinic.qc.assessment import Assessment, assess
 from clinic.qc.context import Context, Work
 from clinic.qc.keys import suggest_keys

@@ -12,7 +12,7 @@ import msgspec
 from clinic import __version__
 from clinic.datasets import Dataset
 from clinic.errors import ClinicError, did_you_mean
-from clinic.files import sha256
+from clinic.files import relative, sha256
 from clinic.qc.assessment import Assessment
 from clinic.qc.comparing import compare_datasets
 from clinic.qc.context import Context
@@ -103,13 +103,6 @@ def add_hashes(result: Result, inputs: Iterable[Path], folder: Path | None = Non
         record.sha256 = sha256((folder or Path()) / record.path)
 
     in_threads(fill, [*records, *result.inputs])
-
-
-def relative(path: Path, folder: Path | None) -> str:
-    try:
-        return Path(os.path.relpath(path, folder) if folder else path).as_posix()
-    except ValueError:  # on another Windows drive
-        return path.as_posix()
 
 
 def versions() -> dict[str, str]:

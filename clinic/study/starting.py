@@ -7,11 +7,10 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from clinic.errors import ClinicError
-from clinic.files import write_whole
+from clinic.files import relative, write_whole
 from clinic.qc.context import Context, Work
 from clinic.spec import read_spec
 from clinic.study.files import Folders
-from clinic.study.results import relative
 
 TEMPLATES = Path(__file__).parent / "templates"
 # Outputs and transcripts name subjects. Sealed programs are known by their hashes, so git must not convert them.

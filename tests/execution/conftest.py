@@ -4,7 +4,8 @@ from textwrap import dedent
 import pytest
 import yaml
 
-from clinic.execution.programs import Job, run_program
+from clinic.execution.jobs import Job
+from clinic.execution.programs import run_program
 from clinic.execution.sandboxes import SANDBOXES, fault, working_sandbox
 from clinic.execution.sides import derive
 from clinic.records.case import load_case

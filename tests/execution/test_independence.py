@@ -159,3 +159,18 @@ def test_a_byte_copy_is_broken_only_where_the_format_records_a_time(study, name,
     assert judge(study).level == level
     study.configure({"delivered": "production"}, {"delivered": "production"})
     assert judge(study).level == "broken"
+
+
+def test_a_launcher_that_both_commands_use_is_no_shared_program(study, confined):
+    study.write("launch.py", "import runpy, sys; runpy.run_path(sys.argv[1])")
+    study.copier("production/adsl.py"), study.copier("qc/adsl.py", before="print(1)")
+    study.configure(*({"command": f"python launch.py {side}/{{dataset}}.py"} for side in ("production", "qc")))
+    assert not study.derive().failures and judge(study).level == "enforced"
+
+
+def test_a_helper_that_both_sides_link_to_is_broken(study):
+    shared = study.write("shared/rules.py", "CUT = 65")
+    for side, before in (("production", "import rules"), ("qc", "import rules; print(rules.CUT)")):
+        study.copier(f"{side}/adsl.py", before=before)
+        (study.folder / side / "rules.py").symlink_to(shared)
+    assert judge(study).reasons[0] == f"Both sides point at the same program, {shared}."

@@ -115,7 +115,7 @@ def test_a_program_that_gives_no_dataset_is_a_failure(study, files, message):
 
 def test_a_derivation_log_is_read_from_the_output_before_the_folder(study):
     study.copier("qc/adsl.py")
-    study.write("qc/adsl.derivation.yaml", "- {variable: USUBJID, rule: beside}")
+    study.write("qc/adsl.derivation.yaml", "- {variable: USUBJID, rule: beside, sources: DM.USUBJID}")
     assert study.derive().work.logs["ADSL"][0].rule == "beside"
     written = (
         """open(os.environ['CLINIC_OUT'] + '/adsl.derivation.json', 'w').write('[{"variable": "A", "rule": "out"}]')"""
