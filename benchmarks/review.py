@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from clinic.qc.text import counted
 from clinic.records.case import load_case
 from clinic.records.decisions import Cover
 from clinic.reports import write_reports
@@ -44,12 +45,12 @@ def differing_case(folder, rows, variables):
 
 def many_cells(folder, rows, variables):
     case, run = differing_case(folder, rows, variables)
-    size = f"{rows * variables:,} cells in {variables:,} variables"
+    size = f"{rows * variables:,} cells in {counted(variables, 'variable')}"
     timed(f"All reports, {size}", lambda: write_reports(run, folder / "out", case))
     timed(f"Changes since the last run, {size}", lambda: mark_changes(run, run))
     timed(f"Explain one finding, {size}", lambda: explain(case, "ADX.V0", by="programmer", **TEXTS))
     timed(f"Approve it, {size}", lambda: approve(case, "ADX.V0", by="qc-lead"))
-    print(f"| report.html, {size} | {(folder / 'out' / 'report.html').stat().st_size / 1e6:.1f} MB | |")
+    print(f"| report.html, {size} | {(folder / 'out' / 'report.html').stat().st_size / 1e3:,.0f} kB | |")
 
 
 def long_ledger(folder, decisions):
