@@ -7,20 +7,8 @@ import pytest
 
 import clinic
 
-ORDER = [
-    "errors",
-    "files",
-    "threads",
-    "documents",
-    "datasets",
-    "spec",
-    "qc",
-    "records",
-    "execution",
-    "agents",
-    "review",
-]
-ORDER += ["reports", "study", "web", "cli"]
+ORDER = ["errors", "files", "threads", "documents"]
+ORDER += ["datasets", "spec", "qc", "records", "execution", "agents", "review", "reports", "study", "web", "cli"]
 
 
 def imports(file):

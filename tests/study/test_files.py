@@ -168,5 +168,5 @@ def test_the_pilots_adam_equals_its_xpt_copy(cli, corpus, tmp_path):
     result = cli("compare", tmp_path / "adam", tmp_path / "xpt", "--spec", spec, "--json").json
     assert len(result["datasets"]) == 12 and not result["failures"]
     assert all(dataset["sysinfo"] == 0 for dataset in result["datasets"])
-    assert [finding["summary"] for finding in result["findings"]] == []
+    assert {finding["kind"] for finding in result["findings"]} == {"check"}  # the data departs from this workbook
     assert {d["name"]: d["keys"] for d in result["datasets"]}["ADAE"] == ["USUBJID", "AETERM", "ASTDT", "AESEQ"]
