@@ -11,15 +11,8 @@ from clinic.qc.equality import conflict
 
 # In the order in which people would reach for them. Results and derived values make poor keys, so they are left out.
 LIKELY = (
-    "USUBJID|SUBJID",
-    "PARAMCD|..TESTCD|QNAM|..PARMCD",
-    "BASETYPE|APERIOD",
-    "AVISITN|AVISIT",
-    "VISITNUM|VISIT",
-    "ATPTN|ATPT|..TPTNUM|IDVARVAL",
-    r"\w*SEQ",
-    "DTYPE",
-    "ADT|ADTM|ASTDT|..DTC|..STDTC",
+    *("USUBJID", "SUBJID", "PARAMCD", "..TESTCD|QNAM|..PARMCD", "BASETYPE|APERIOD", "AVISIT", "AVISITN", "ATPTN?"),
+    *(r"\w*SEQ", "IDVARVAL", "ADT|ASTDT", "DTYPE", "VISITNUM", "VISIT", "..TPTNUM", "ADTM|..DTC|..STDTC"),
     r"\w*ID|\w*TERM|\w*DECOD|\w*BODSYS",
 )
 MAX_KEYS = 8
