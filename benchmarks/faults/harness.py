@@ -23,6 +23,7 @@ from clinic.documents import convert, read_yaml
 from clinic.qc.assessment import Assessment, assess
 from clinic.qc.context import Context, Work
 from clinic.spec.lineage import in_order, upstream
+from clinic.study.pilot import unpack
 
 HERE = Path(__file__).parent
 REPOSITORY = HERE.parent.parent
@@ -59,6 +60,7 @@ def catalogues(folder: str, entry: type) -> dict[str, list]:
 @contextmanager
 def studies() -> Iterator[dict[str, "Study"]]:
     layouts = convert(read_yaml(HERE / "studies.yaml"), dict[str, Layout], HERE / "studies.yaml")
+    unpack("sdtm", REPOSITORY / layouts["pilot"].sdtm)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         yield {name: Study(layout, Path(scratch)) for name, layout in layouts.items()}
 

@@ -72,7 +72,7 @@ class Tracer:
             if node[1] == UNMATCHED:
                 own = [group for part in own for group in groups(scope, part)]
             elif node[1] != DUPLICATES and own:
-                own = _by_reason(scope, own[0], upstream)
+                own = _by_reason(scope, one, own[0], upstream)
             self.parts[whole] += own + knock_ons
 
     def _near(self, scope: Scope, found: list[Discrepancy]) -> list[Discrepancy]:
@@ -118,10 +118,10 @@ class Tracer:
                 yield from (Upstream(self.scopes[other[0]], part, same_row) for part in self.parts.get(one, []))
 
 
-def _by_reason(scope: Scope, one: Discrepancy, upstream: list[Upstream]) -> list[Discrepancy]:
-    """Of two reasons one may lie upstream, which the other hid."""
-    parts = reasons(scope, one)
-    knock_ons, own = _folded(scope, parts, upstream) if len(parts) > 1 else ([], parts)
+def _by_reason(scope: Scope, whole: Discrepancy, left: Discrepancy, upstream: list[Upstream]) -> list[Discrepancy]:
+    """Each part is tried against upstream again, since the other cells may have hidden its cause."""
+    parts = reasons(scope, left)
+    knock_ons, own = _folded(scope, parts, upstream) if parts != [whole] else ([], parts)
     return [described(scope, part) for part in own] + knock_ons
 
 
