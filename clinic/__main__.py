@@ -1,5 +1,5 @@
 import sys
 
-from clinic.cli import main
+from clinic.cli import start
 
-sys.exit(main())
+sys.exit(start())

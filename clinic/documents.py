@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-import yaml
 
 from clinic.errors import ClinicError, did_you_mean
 
@@ -18,6 +17,8 @@ MAX_VALUES = 5_000_000  # with aliases expanded
 
 def read_yaml(path: Path) -> Any:
     """Every scalar but null stays text, so that the model decides: `NO`, `007` and `1.10` are not YAML's to guess."""
+    import yaml
+
     if path.stat().st_size > MAX_BYTES:
         raise ClinicError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MB for YAML.")
     content, loader = path.read_bytes(), getattr(yaml, "CBaseLoader", yaml.BaseLoader)

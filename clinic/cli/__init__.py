@@ -1,6 +1,7 @@
 """The commands. Each module declares its own, and imports what they need only when one runs."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -12,6 +13,14 @@ from clinic.cli.commands import Commands
 from clinic.errors import ClinicError, safe
 
 MODULES = ("running", "files", "specs", "deciding", "probing", "agents", "qualifying")
+
+
+def start() -> int:
+    """The process's entry. Collecting garbage among the libraries' objects would be a fifth of a short command."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,7 +13,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from clinic.datasets.values import normalised_frame, to_arrow, typed
+from clinic.datasets.values import normalised_frame, to_arrow, to_series, typed
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError, did_you_mean
 
@@ -67,7 +67,7 @@ def pick(column: pa.Array | pa.ChunkedArray, rows: Rows) -> pa.Array | pa.Chunke
 
 def _take(column: pa.Array | pa.ChunkedArray, rows: Positions) -> pa.Array | pa.ChunkedArray:
     if pa.types.is_string_view(getattr(column.type, "value_type", column.type)):  # Arrow cannot take from these
-        return pl.Series(column).gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
+        return to_series(column).rechunk().gather(rows).to_arrow(compat_level=pl.CompatLevel.newest())
     return column.take(to_arrow(rows))
 
 
@@ -115,7 +115,7 @@ class Dataset:
     def series(self, names: Iterable[str], rows: Rows = ALL) -> list[pl.Series]:
         """The stored columns, in Polars, named in upper case."""
         names = [name.upper() for name in names]
-        return [pl.Series(name, column) for name, column in zip(names, self.stored(names, rows), strict=True)]
+        return [to_series(column, name) for name, column in zip(names, self.stored(names, rows), strict=True)]
 
     def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pl.DataFrame:
         """Values to compute with: upper-case names, real dates, no trailing blanks, null for anything missing."""

@@ -15,6 +15,7 @@ from clinic.datasets.signatures import check_kind
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError
 from clinic.files import replacing
+from clinic.threads import in_threads
 
 if TYPE_CHECKING:
     from clinic.datasets.tables import Table
@@ -59,7 +60,7 @@ def read_pair(
 ) -> tuple[Dataset, Dataset]:
     """Two files to compare. One without types takes them from `like`, and else from the other file."""
     paths = Path(base), Path(compare)
-    opened = [_open(path, encoding) for path in paths]
+    opened = in_threads(lambda path: _open(path, encoding), paths)
     hints = [variable for one in opened if isinstance(one, Dataset) for variable in one.variables]
     pair = [_typed(path, one, like, hints) for path, one in zip(paths, opened, strict=True)]
     if not hints:  # 007 on one side makes 7 on the other text as well

@@ -4,6 +4,7 @@ A stored column is Arrow text, numbers or temporal values. A date, datetime or t
 as a float of days or seconds. A special missing value is a NaN that holds its letter, laid out as in R's haven.
 """
 
+from types import SimpleNamespace
 from typing import TypeVar
 
 import numpy as np
@@ -27,6 +28,12 @@ def to_arrow(values: NDArray[np.generic]) -> pa.Array:
     """Wraps NumPy numbers without a copy. `pa.array`, `pa.scalar` and `Array.to_numpy` would import pandas."""
     values = np.ascontiguousarray(values)
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, pa.py_buffer(values)])
+
+
+def to_series(column: pa.Array | pa.ChunkedArray, name: str = "") -> pl.Series:
+    """Through Arrow's C interface. Given the array itself, Polars imports `pyarrow.compute` and loops over chunks."""
+    chunked = column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+    return pl.Series(name, SimpleNamespace(__arrow_c_stream__=chunked.__arrow_c_stream__)).alias(name)
 
 
 def tagged_nan(letters: NDArray[np.uint8]) -> NDArray[np.float64]:

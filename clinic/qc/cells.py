@@ -3,68 +3,50 @@
 from collections.abc import Mapping
 
 import polars as pl
-import pyarrow as pa
 
-from clinic.datasets.dataset import Dataset, Positions
-from clinic.datasets.values import TEMPORAL, normalised, special_missing, typed
+from clinic.datasets.dataset import ALL, Dataset, Positions
+from clinic.datasets.values import TEMPORAL, normalised, special_missing, to_series, typed
 from clinic.qc.equality import canonical, unequal
 from clinic.qc.matching import Pairs
 from clinic.qc.options import Tolerance
 from clinic.qc.proving import RecordProver, Selection, unproved_in_columns
 from clinic.threads import batches, in_threads
 
-COLUMN_BATCH = 1 << 20
-RECORD_BATCH = 1 << 17
-THREADED_CELLS = 100_000
+BATCH = 1 << 20
+THREADED_ROWS = 2000
 
 
 def differing_cells(
     base: Dataset, compare: Dataset, pairs: Pairs, tolerances: Mapping[str, Tolerance | None]
 ) -> dict[str, pl.DataFrame]:
     """For each variable in `tolerances` that has any, its differing cells in the base's row order."""
-
-    def judge(name: str, a: pl.Series, b: pl.Series, base_rows: Positions, compare_rows: Positions) -> pl.DataFrame:
-        types = base.variable(name).type, compare.variable(name).type
-        cells = pl.DataFrame({"base_row": base_rows, "compare_row": compare_rows, "base": a, "compare": b})
-        return cells.filter(unequal(a, b, tolerances[name], types))
-
-    def by_records(batch: slice) -> dict[str, pl.DataFrame]:
-        left, right = pairs.base[batch], pairs.compare[batch]
-        found = {}
-        for name, places in prover.unproved(left, right).items():
-            (a,), (b,) = base.series([name], left[places]), compare.series([name], right[places])
-            found[name] = judge(name, a, b, left[places], right[places])
-        return found
-
-    def by_column(name: str) -> dict[str, pl.DataFrame]:
-        found = []
-        for left, right in selections:
-            a, b = left.column(name), right.column(name)
-            alike = base.variable(name).type == compare.variable(name).type
-            places = unproved_in_columns(a, b) if alike else None
-            if places is None:
-                found.append(judge(name, _series(a), _series(b), left.positions, right.positions))
-            elif len(places):
-                x, y = _series(a).gather(places), _series(b).gather(places)
-                found.append(judge(name, x, y, left.positions[places], right.positions[places]))
-        return {name: pl.concat(found)} if found else {}
-
-    count = len(pairs.base)
     prover = RecordProver(base, compare, list(tolerances))
-    rest = [name for name in tolerances if name not in set(prover.names)]
-    selections = [
-        (Selection(base, pairs.base[batch]), Selection(compare, pairs.compare[batch]))
-        for batch in batches(count, COLUMN_BATCH)
-    ]
-    parts = in_threads(by_records, batches(count if prover.names else 0, RECORD_BATCH))
-    parts += in_threads(by_column, rest) if count * len(rest) > THREADED_CELLS else [*map(by_column, rest)]
-    frames = {name: [part[name] for part in parts if name in part and part[name].height] for name in tolerances}
-    return {name: _readable(pl.concat(found), name, base, compare) for name, found in frames.items() if found}
+    unproved = prover.unproved(pairs.base, pairs.compare)
 
+    def selections(places: Positions | slice) -> list[tuple[Selection, Selection]]:
+        left, right = pairs.base[places], pairs.compare[places]
+        return [(Selection(base, left[part]), Selection(compare, right[part])) for part in batches(len(left), BATCH)]
 
-def _series(column: pa.ChunkedArray) -> pl.Series:
-    series = pl.Series(column)
-    return series.cast(pl.String) if series.dtype in (pl.Categorical, pl.Enum) else series
+    def judge(name: str, left: Selection, right: Selection) -> pl.DataFrame | None:
+        a, b = left.column(name), right.column(name)
+        types = base.variable(name).type, compare.variable(name).type
+        places = unproved_in_columns(a, b) if types[0] == types[1] and name not in unproved else None
+        if places is not None and not len(places):
+            return None
+        columns: list[Positions | pl.Series] = [left.positions, right.positions, to_series(a), to_series(b)]
+        columns = columns if places is None else [column[places] for column in columns]
+        cells = pl.DataFrame(dict(zip(("base_row", "compare_row", "base", "compare"), columns, strict=True)))
+        return cells.filter(unequal(cells["base"], cells["compare"], tolerances[name], types))
+
+    def differing(name: str) -> pl.DataFrame | None:
+        parts = (judge(name, *sides) for sides in (selections(unproved[name]) if name in unproved else every))
+        found = [part for part in parts if part is not None and part.height]
+        return _readable(pl.concat(found, how="vertical_relaxed"), name, base, compare) if found else None
+
+    every, proved = selections(ALL), set(prover.names) - set(unproved)
+    names = [name for name in tolerances if name not in proved]
+    found = in_threads(differing, names) if len(pairs.base) > THREADED_ROWS else map(differing, names)
+    return {name: cells for name, cells in zip(names, found, strict=True) if cells is not None}
 
 
 def _readable(cells: pl.DataFrame, name: str, base: Dataset, compare: Dataset) -> pl.DataFrame:

@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from clinic.datasets.dataset import Dataset, Positions
-from clinic.datasets.values import special_missing
+from clinic.datasets.values import special_missing, to_series
 from clinic.datasets.variable import Type
 from clinic.qc.equality import canonical
 from clinic.qc.proving import NONE, as_rows
@@ -159,7 +159,7 @@ def _hash(
 ) -> Hashes:
     if "text" in (own, other):
         return _text_hash(column)
-    stored = pl.Series(column)
+    stored = to_series(column)
     values = canonical(stored.dt.convert_time_zone("UTC") if zoned else stored, own, other)
     floats = values.cast(pl.Float32 if coarse else pl.Float64)
     hashes = floats.hash().to_numpy()
@@ -173,6 +173,6 @@ def _hash(
 def _text_hash(column: pa.Array | pa.ChunkedArray) -> Hashes:
     if isinstance(column, pa.DictionaryArray) and len(column.dictionary) < len(column):
         known = np.concatenate([_text_hash(column.dictionary), _text_hash(pa.nulls(1))])
-        return known[pl.Series(column.indices).cast(pl.Int64).fill_null(-1).to_numpy()]
-    text = pl.Series(column).cast(pl.String).fill_null("")
+        return known[to_series(column.indices).cast(pl.Int64).fill_null(-1).to_numpy()]
+    text = to_series(column).cast(pl.String).fill_null("")
     return (text.str.strip_chars_end(" ") if text.str.ends_with(" ").any() else text).hash().to_numpy()

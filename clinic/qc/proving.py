@@ -1,15 +1,16 @@
 """Fast paths. They prove cells equal from their bytes, and leave every other cell to `equality`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 
 from clinic.datasets.dataset import Dataset, Positions, RecordSource, Rows
-from clinic.threads import batches
+from clinic.datasets.values import to_series
+from clinic.threads import batches, in_threads
 
 BLOCK_BYTES = 2 << 20  # of records at a time: they stay in the processor's cache
 MIN_RUN = 1000  # below this average length, gathering rows beats slicing runs of them
@@ -61,7 +62,7 @@ def unproved_in_columns(a: pa.ChunkedArray, b: pa.ChunkedArray) -> Positions | N
         a, b = indices[: len(a)], indices[len(a) :]
     elif a.type == pa.float64():  # by their bits: a NaN equals itself, but not another special missing value
         a, b = (pa.chunked_array([chunk.view(pa.uint64()) for chunk in side.chunks]) for side in (a, b))
-    return NONE if a.equals(b) else pl.Series(a).ne_missing(pl.Series(b)).arg_true().to_numpy()
+    return NONE if a.equals(b) else to_series(a).ne_missing(to_series(b)).arg_true().to_numpy()
 
 
 class RecordProver:
@@ -73,7 +74,9 @@ class RecordProver:
         self.spans: list[_Span] = []
         self.padding: list[tuple[int, str, slice]] = []  # the side, and what its longer text has beyond the other's
         a, b = base.source, compare.source
-        if not (isinstance(a, RecordSource) and isinstance(b, RecordSource) and a.codec == b.codec):
+        # Finding a codec takes a pass over the file.
+        first, second = in_threads(lambda source: isinstance(source, RecordSource) and source.codec, (a, b))
+        if not (first and first == second and isinstance(a, RecordSource) and isinstance(b, RecordSource)):
             return
         self.sources = a, b
         self.block = max(1, BLOCK_BYTES // max(offset + width for offset, width in (*a.fields, *b.fields)))
@@ -94,26 +97,29 @@ class RecordProver:
     def unproved(self, base_rows: Positions, compare_rows: Positions) -> dict[str, Positions]:
         """By variable, the places in these pairs of rows whose bytes are not the same."""
         found: dict[str, list[Positions]] = {}
-        for block in batches(len(base_rows) if self.names else 0, self.block):
-            a, b = (
-                self.sources[0].records(as_rows(base_rows[block])),
-                self.sources[1].records(as_rows(compare_rows[block])),
-            )
-            for span in self.spans:
-                differs = a[:, span.left : span.ends[0]] != b[:, span.right : span.ends[1]]
-                if not len(rows := np.flatnonzero(differs.any(axis=1))):
-                    continue
-                differs = differs[rows]
-                touched = np.logical_or.reduceat(differs.any(axis=0), [field.start for field in span.fields.values()])
-                for (name, field), hit in zip(span.fields.items(), touched, strict=True):
-                    if hit:
-                        found.setdefault(name, []).append(rows[differs[:, field].any(axis=1)] + block.start)
-            for side, name, field in self.padding:
-                if (filled := (a, b)[side][:, field] != ord(" ")).any():
-                    found.setdefault(name, []).append(np.flatnonzero(filled.any(axis=1)) + block.start)
+        blocks = batches(len(base_rows) if self.names else 0, self.block)
+        for hits in in_threads(
+            lambda block: [*self._unproved(base_rows[block], compare_rows[block], block.start)], blocks
+        ):
+            for name, places in hits:
+                found.setdefault(name, []).append(places)
         padded = {name for _, name, _ in self.padding}
         joined = {name: np.concatenate(places) for name, places in found.items()}
         return {name: np.unique(places) if name in padded else places for name, places in joined.items()}
+
+    def _unproved(self, base_rows: Positions, compare_rows: Positions, first: int) -> Iterator[tuple[str, Positions]]:
+        a, b = self.sources[0].records(as_rows(base_rows)), self.sources[1].records(as_rows(compare_rows))
+        for span in self.spans:
+            differs = a[:, span.left : span.ends[0]] != b[:, span.right : span.ends[1]]
+            if not len(rows := np.flatnonzero(differs.any(axis=1))):
+                continue
+            differs = differs[rows]
+            touched = np.logical_or.reduceat(differs.any(axis=0), [field.start for field in span.fields.values()])
+            for name, field in compress(span.fields.items(), touched):
+                yield name, rows[differs[:, field].any(axis=1)] + first
+        for side, name, field in self.padding:
+            if (filled := (a, b)[side][:, field] != ord(" ")).any():
+                yield name, np.flatnonzero(filled.any(axis=1)) + first
 
 
 @dataclass

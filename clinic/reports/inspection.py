@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from clinic.datasets import Dataset, Variable
+from clinic.errors import safe
 from clinic.qc.text import counted, shown, text_frame
-from clinic.reports.terminal import safe
 from clinic.spec import Spec
 
 _HEADINGS = ("name", "type", "length", "format", "label")

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import msgspec
-import yaml
 
 from clinic.documents import convert, read_yaml
 from clinic.errors import ClinicError
@@ -36,5 +35,7 @@ def _settle_source(said: VariableSpec | ValueRule) -> None:
 
 
 def spec_yaml(spec: Spec) -> str:
+    import yaml
+
     dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
     return yaml.dump(msgspec.to_builtins(spec), Dumper=dumper, sort_keys=False, allow_unicode=True, width=120)

@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import polars as pl
 import pytest
@@ -23,8 +22,6 @@ KNOCK_ONS = {
         *(f"{dataset}.{name}" for dataset in ("ADAE", "ADTTE", "ADLBC") for name in ("AGEGR1", "AGEGR1N")),
     },
 }
-
-pytestmark = pytest.mark.xdist_group("pilot")
 
 
 @pytest.fixture(scope="module")
@@ -48,8 +45,8 @@ def pilot(checkout):
     return run(checkout / "cases" / "pilot")
 
 
-def qc_output(result, dataset):
-    paths = (Path(file["path"]) for file in result["independence"]["sides"][1]["outputs"])
+def qc_output(checkout, result, dataset):
+    paths = (checkout / "cases" / "pilot" / file["path"] for file in result["independence"]["sides"][1]["outputs"])
     return clinic.read(next(path for path in paths if path.stem == dataset.lower()))
 
 
@@ -96,7 +93,7 @@ def test_qc_reproduces_the_published_dataset_but_for_known_causes(checkout, pilo
     if dataset == "ADLBC":
         published = published.with_columns(pl.col("PARAMCD").replace("BUN", "UREAN"))
     keys = clinic.read_spec(checkout / "specs" / "pilot.yaml").datasets[dataset].keys
-    comparison = clinic.compare_frames(published, qc_output(pilot, dataset), keys=keys)
+    comparison = clinic.compare_frames(published, qc_output(checkout, pilot, dataset), keys=keys)
     assert (comparison.summary.rows.only_base, comparison.summary.rows.only_compare) == (unmatched, 0)
     assert comparison.differences()["variable"].value_counts().to_dict() == different
 
@@ -105,7 +102,7 @@ def test_the_table_counts_the_subjects_that_the_published_data_has(checkout, pil
     adae = pl.read_parquet(checkout / "data" / "pilot" / "adam" / "adae.parquet").filter(TRTEMFL="Y")
     lines = pl.concat([adae, adae.with_columns(AEBODSYS=pl.lit("ANY BODY SYSTEM"))])
     expected = lines.group_by("AEBODSYS", "TRTA").agg(pl.col("USUBJID").n_unique())
-    table = qc_output(pilot, "TEAESOC").frame(["AEBODSYS", "TRTA", "NSUBJ"]).filter(pl.col("NSUBJ") > 0)
+    table = qc_output(checkout, pilot, "TEAESOC").frame(["AEBODSYS", "TRTA", "NSUBJ"]).filter(pl.col("NSUBJ") > 0)
     assert set(table.rows()) == set(expected.rows())
 
 

@@ -78,7 +78,7 @@ def batches(request, monkeypatch):
     """Tiny batches put a few rows through the paths that large data takes."""
     if request.param == "tiny":
         for module, sizes in (
-            (cells, {"COLUMN_BATCH": 5, "RECORD_BATCH": 4, "THREADED_CELLS": 0}),
+            (cells, {"BATCH": 5, "THREADED_ROWS": 0}),
             (proving, {"BLOCK_BYTES": 150, "MIN_RUN": 1}),
             (matching, {"BATCH_CELLS": 1, "MIN_BATCH": 3}),
         ):

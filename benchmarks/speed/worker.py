@@ -1,0 +1,58 @@
+"""One tool on one pair of files. Prints the counts that it found, and how long it took with the frames in memory.
+
+worker.py TOOL BASE COMPARE KEYS REPEATS
+"""
+
+import json
+import sys
+import time
+
+
+def clinic_job(base, compare, keys):
+    import clinic
+
+    result = clinic.compare_frames(base, compare, keys)
+    table, _, only_base, _ = result.table(), result.differences(), result.only_base(), result.only_compare()
+    return dict(zip(table["variable"], table["different"].tolist(), strict=True)), len(only_base)
+
+
+def diffly_job(base, compare, keys):
+    import diffly
+
+    result = diffly.compare_frames(base, compare, primary_key=keys, rel_tol=1e-12)
+    shares, joined, _ = result.fraction_same(), result.num_rows_joined(), result.joined_unequal()
+    only_base, _ = result.left_only(), result.right_only()
+    return {name: round((1 - share) * joined) for name, share in shares.items()}, len(only_base)
+
+
+def datacompy_job(base, compare, keys):
+    import datacompy
+
+    result = datacompy.PolarsCompare(base, compare, keys, rel_tol=1e-12, cast_column_names_lower=False)
+    result.all_mismatch()
+    return {stats["column"]: int(stats["unequal_cnt"]) for stats in result.column_stats}, len(result.df1_unq_rows)
+
+
+def load(tool, path):
+    if tool == "clinic on pandas":
+        import pandas
+
+        return pandas.read_parquet(path)
+    if path.endswith(".parquet"):
+        import polars
+
+        return polars.read_parquet(path)
+    from polars_readstat import scan_readstat
+
+    return scan_readstat(path).collect()
+
+
+if __name__ == "__main__":
+    tool, base, compare, keys, repeats = sys.argv[1:]
+    job = {"diffly": diffly_job, "datacompy": datacompy_job}.get(tool, clinic_job)
+    frames, times = (load(tool, base), load(tool, compare)), []
+    for _ in range(int(repeats)):
+        start = time.perf_counter()
+        counts, only_base = job(*frames, keys.split(","))
+        times.append(time.perf_counter() - start)
+    print(json.dumps({"seconds": min(times), "counts": {k: n for k, n in counts.items() if n}, "only_base": only_base}))
