@@ -66,7 +66,7 @@ def _decide(options: Namespace) -> None:
     case = _case(options)
     arguments = {name: value for name, value in vars(options).items() if name not in ("case", "handler")}
     entry = getattr(decisions, options.handler.__name__)(case, **arguments)
-    say(receipt(entry, (entry.about and read_entry(Ledger(case), entry.about)) or entry))
+    say(receipt(entry, (entry.about and read_entry(Ledger(case), entry.about)) or entry, options.case))
 
 
 def status(options: Namespace) -> int:
@@ -93,12 +93,11 @@ def adrg(options: Namespace) -> None:
 def trace(options: Namespace) -> None:
     """Show where a decision came from: its entry, approval, run, files and cells."""
     from clinic.reports.record import say, trail
-    from clinic.review.lookup import find_decision, find_entry
+    from clinic.review.lookup import traced_entry
     from clinic.review.standing import recorded_standing
 
     standing = recorded_standing(_case(options))
-    entry = find_entry(standing.ledger, options.finding) or find_decision(standing, options.finding).entry
-    entry = standing.ledger.entries[entry.about or entry.id]
+    entry = traced_entry(standing, options.finding)
     say(trail(standing.ledger, entry, standing.decisions.get(entry.id)))
 
 

@@ -11,7 +11,8 @@ State = Literal[
     "proposed",
     "approved",
     "awaiting_base",  # approved for the compare side's reading, which the base does not follow yet
-    "contradicted",  # the difference is gone because the wrong side changed
+    "contradicted",  # the sides have come to agree, and not on the reading that was chosen
+    "unchecked",  # some of its cells are gone, and the run was made before the ledger had it
     "reopened",
     "conflict",
     "rejected",
@@ -87,6 +88,15 @@ class Decision(Struct, kw_only=True):
     ending: Entry | None = None  # the entry that rejected, withdrew or replaced it
     fixed: bool = False  # its cells no longer differ
     remaining: int = 0  # how many of them still do
+
+
+class Reading(Struct, kw_only=True):
+    """The cells of one explained finding that are `gone` from a run, counted by whose value the sides now share."""
+
+    gone: int
+    chosen: int
+    other: int
+    neither: int
 
 
 class SignOff(Struct, kw_only=True):

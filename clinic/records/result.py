@@ -8,7 +8,7 @@ from msgspec import Struct
 from clinic.qc.assumptions import SharedAssumption
 from clinic.qc.findings import GRADES, Finding, Grade
 from clinic.qc.summary import DatasetSummary, FileRecord
-from clinic.records.decisions import Decision, Entry, SignOff
+from clinic.records.decisions import Decision, Entry, Reading, SignOff
 
 FORMAT = 1
 Verdict = Literal["pass", "fail", "untrusted"]
@@ -62,12 +62,14 @@ class Result(Struct, kw_only=True):
     findings: list[Finding]
     failures: list[Failure] = []
     excluded: list[str] = []  # datasets left out on request; shown beside the verdict
+    left_out: list[str] = []  # the names of a case's datasets that this run was asked to skip
     fixed: list[Finding] = []  # in the last run, and gone in this one
     shared_assumptions: list[SharedAssumption] = []
     unblinded: bool = False
     inputs: list[FileRecord] = []  # the spec, the documents and the SDTM
     versions: dict[str, str] = {}
     decisions: list[Decision] = []
+    readings: dict[str, Reading] = {}  # by entry and finding
     comments: list[Entry] = []
     signoffs: list[SignOff] = []  # the latest of each dataset
     ledger_heads: list[str] = []

@@ -32,7 +32,11 @@ class _Guide:
     def __init__(self, ledger: Ledger, result: Result) -> None:
         self.result = result
         self.written = [one for one in result.decisions if one.entry.action != "accept" and is_live(one)]
-        self.notes = [decision for decision in self.written if decision.state == "approved"]
+        approved = [decision for decision in self.written if decision.state == "approved"]
+        # What a run did not compare may contradict a note. With no run at all, the warning covers every note.
+        explained = {cover.dataset for decision in approved for cover in decision.entry.covers}
+        self.unchecked = explained - {dataset.name for dataset in result.datasets} if result.run else set()
+        self.notes = [one for one in approved if not any(cover.dataset in self.unchecked for cover in one.entry.covers)]
         self.labels = {dataset.name: dataset.label for dataset in result.datasets}
         self.labels |= {f"{one.name}.{it.name}": it.label for one in result.datasets for it in one.variables}
         claims, held = held_cells(ledger, result.decisions)
@@ -48,7 +52,7 @@ class _Guide:
             0, "Analysis Data Reviewer's Guide: notes" + f" for {self.result.study}" * bool(self.result.study)
         )
         yield from map(Caution, self._warnings(changed))
-        if not self.notes:
+        if not self.written:
             yield Paragraph("No explanation or note has been approved.")
         sections = defaultdict(list)
         for decision in sorted(self.notes, key=lambda decision: _order(decision.entry)):
@@ -82,9 +86,8 @@ class _Guide:
             f"{_name(one.entry)} ({wording.state(one)})" for one in self.written if one.state != "approved"
         ]:
             yield f"Left out of this document: {', '.join(left_out[:20])}{', ...' * (len(left_out) > 20)}."
-        unchecked = {one.entry.covers[0].dataset for one in self.notes if one.entry.covers} - set(self.labels)
-        if unchecked:
-            yield f"The notes on {', '.join(sorted(unchecked))} are unchecked: the last run did not compare them."
+        if self.unchecked:
+            yield f"The notes on {', '.join(sorted(self.unchecked))} are left out: the last run did not compare them."
 
     def _section(self, title: str, decisions: list[Decision]) -> Iterator[Block]:
         yield Heading(1, title)

@@ -109,7 +109,7 @@ def _word_table(document: Any, grid: Grid) -> None:
 
     rows = [[_text(value) for value in row] for row in (grid.columns, *grid.rows)]
     weights = [
-        min(max(map(len, column)), 9 if place < len(rows[0]) - 1 else 28) + 3
+        min(max(map(len, column)), 9 if place < len(rows[0]) - 1 else 22) + 5
         for place, column in enumerate(zip(*rows, strict=True))
     ]
     table = document.add_table(0, len(weights), "Table Grid")

@@ -1,6 +1,8 @@
 """The QC record for a terminal: what a decision covers, the study's status, and the trail of one entry."""
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -43,7 +45,7 @@ def say(parts: Iterable[str | Grid]) -> None:
         console.print(table)
 
 
-def receipt(entry: Entry, about: Entry) -> Iterator[str]:
+def receipt(entry: Entry, about: Entry, case: Path) -> Iterator[str]:
     """What was just recorded; `about` is the entry that it answers, or itself."""
     yield f"{DONE[entry.action]}: {about.topic or 'all datasets'}, by {entry.by}. Entry {entry.short}, run {entry.run}."
     if entry is not about:
@@ -54,7 +56,7 @@ def receipt(entry: Entry, about: Entry) -> Iterator[str]:
     if entry.action in ("explain", "approve") and about.chosen == "compare":
         yield "  The base is what gets submitted, so the finding stays open until the base changes."
     if entry.action in wording.ACTIONS:
-        yield f"Someone else approves it with: clinic approve CASE {entry.short} --by NAME"
+        yield f"Someone else approves it with: clinic approve {shlex.quote(str(case))} {entry.short} --by NAME"
 
 
 def _content(entry: Entry) -> Iterator[str]:
@@ -83,6 +85,9 @@ def status(result: Result, changed: Sequence[str]) -> Iterator[str | Grid]:
             rows.append((finding.id, finding.grade, finding.status, finding.count, remark))
     yield from _listed(["Finding", "Grade", "Status", "Count", "Remark"], rows)
     held = {finding.decision for finding in result.findings}
+    held |= {
+        one.entry.id for one in result.decisions for cover in one.entry.covers[:1] if cover.dataset in result.left_out
+    }
     others = [one for one in result.decisions if is_live(one) and (one.fixed or one.entry.id not in held)]
     notes = [(one.entry.short, one.entry.topic, one.entry.action, wording.state(one)) for one in reversed(others)]
     yield from _listed(["Entry", "With no finding", "Kind", "State"], notes)

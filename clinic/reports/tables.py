@@ -20,18 +20,18 @@ class Grid:
 
 
 def study_grid(result: Result, in_full: bool = True) -> Grid:
-    """A row for each dataset that was compared, failed, is missing or was once signed off."""
+    """A row for each dataset that was compared, failed, is missing, was left out or was once signed off."""
     summaries = {dataset.name: dataset for dataset in result.datasets}
     signoffs = {signoff.entry.dataset or "": signoff for signoff in result.signoffs}
     statuses = Counter((finding.dataset, finding.status) for finding in result.findings)
     others = [*(finding.dataset for finding in result.findings), *(failure.dataset for failure in result.failures)]
     rows = []
-    for name in dict.fromkeys([*summaries, *others, *signoffs]):
+    for name in dict.fromkeys([*summaries, *others, *result.left_out, *signoffs]):
         size: list[Cell] = ["not compared", None]
         if dataset := summaries.get(name):
             equal = sum(variable.status == "equal" for variable in dataset.variables)
             size = [dataset.rows.base - dataset.rows.only_base, f"{equal} of {len(dataset.variables)}"]
-        counts = [statuses[name, status] for status in ("open", "proposed", "approved")]
+        counts = [None if name in result.left_out else statuses[name, one] for one in ("open", "proposed", "approved")]
         rows.append([name, *size, *counts, wording.signed(signoffs.get(name), in_full)])
     return Grid(["Dataset", "Rows", "Variables equal", "Open", "Proposed", "Approved", "Sign-off"], rows)
 

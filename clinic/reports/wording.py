@@ -12,6 +12,7 @@ STATES: dict[State, str] = {
     "approved": "approved",
     "awaiting_base": "approved, awaiting the base",
     "contradicted": "contradicted",
+    "unchecked": "not checked against the data",
     "reopened": "reopened",
     "conflict": "in conflict",
     "rejected": "rejected",

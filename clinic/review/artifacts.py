@@ -1,6 +1,5 @@
 """The files that a result rests on, and whether they are still the same."""
 
-import hashlib
 from collections.abc import Iterable
 
 from clinic.files import sha256
@@ -17,12 +16,8 @@ def dataset_files(result: Result, name: str) -> dict[str, FileRecord]:
 
 
 def dataset_hashes(result: Result, name: str) -> dict[str, str]:
-    """Of the dataset's two files and, taken together, of the base's programs."""
-    hashes = {side: file.sha256 for side, file in dataset_files(result, name).items() if file.sha256}
-    if result.independence and (programs := result.independence.sides[0].programs):
-        listed = " ".join(sorted(file.sha256 or "" for file in programs))
-        hashes["base programs"] = hashlib.sha256(listed.encode()).hexdigest()
-    return hashes
+    """Of the dataset's two files, by their paths."""
+    return {file.path: file.sha256 for file in dataset_files(result, name).values() if file.sha256}
 
 
 def recorded_files(result: Result) -> list[FileRecord]:

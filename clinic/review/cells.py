@@ -9,7 +9,8 @@ from clinic.qc.findings import Finding
 from clinic.records.decisions import Cover
 from clinic.records.runs import CELLS, Run
 
-ATTACHMENT = pl.Schema({"subject": pl.String(), "key": pl.String(), "digest": pl.String()})
+# `digest` is of the whole cell; `base` and `compare` are digests of one side's value.
+ATTACHMENT = pl.Schema(dict.fromkeys(("subject", "key", "digest", "base", "compare"), pl.String()))
 
 
 def scope(of: Finding | Cover) -> int:
@@ -36,24 +37,37 @@ def scoped_cells(run: Run, findings: Sequence[Finding]) -> pl.DataFrame:
 
 def with_digests(cells: pl.DataFrame) -> pl.DataFrame:
     """Part of the ledger's format: a change here would reopen every decision ever made."""
-    parts = [
-        pl.format("{}:{}", pl.col(name).str.len_bytes(), name).fill_null("-") for name in ("key", "base", "compare")
-    ]
     sides = [pl.col(row).is_not_null().cast(pl.UInt8) for row in ("base_row", "compare_row")]
-    cells = cells.with_columns(digest=pl.concat_str(*parts, *sides, separator="|"))
+    cells = cells.with_columns(
+        digest=pl.concat_str(*map(_delimited, ("key", "base", "compare")), *sides, separator="|")
+    )
     # Rows with duplicate keys can be alike. They are numbered, so that one more of them is a new cell.
     number = pl.int_range(pl.len()).over("scope", "digest")
     if cells.select(pl.struct("scope", "digest").hash().n_unique()).item() == cells.height:
         number = pl.lit(0)  # the usual case, and far quicker
-    numbered = pl.format("{}|{}", "digest", number)
-    texts = cells.select(numbered.cast(pl.Binary)).to_series()
-    # Polars' own hashes change between versions.
-    digests = pl.Series([hashlib.sha256(text).digest()[:16] for text in texts.to_list()], dtype=pl.Binary)
-    return cells.with_columns(digest=digests.bin.encode("hex"))
+    return cells.with_columns(digest=_digests(cells, pl.format("{}|{}", "digest", number)))
+
+
+def value_digests(cells: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    """Each is taken with its key, so that subjects with the same value cannot be told at a glance."""
+    return cells.with_columns(
+        _digests(cells, pl.concat_str(_delimited("key"), _delimited(name))).alias(name) for name in columns
+    )
+
+
+def _delimited(name: str) -> pl.Expr:
+    return pl.format("{}:{}", pl.col(name).str.len_bytes(), name).fill_null("-")
+
+
+def _digests(cells: pl.DataFrame, text: pl.Expr) -> pl.Series:
+    """Polars' own hashes change between versions."""
+    texts = cells.select(text.cast(pl.Binary)).to_series().to_list()
+    return pl.Series([hashlib.sha256(text).digest()[:16] for text in texts], dtype=pl.Binary).bin.encode("hex")
 
 
 def as_attachment(cells: pl.DataFrame) -> bytes:
-    return cells.select(ATTACHMENT.names()).sort("key", "digest").write_ndjson().encode()
+    listed = value_digests(cells, "base", "compare").select(ATTACHMENT.names())
+    return listed.sort("key", "digest").write_ndjson().encode()
 
 
 def attached_cells(attachments: Sequence[bytes]) -> pl.DataFrame:

@@ -17,6 +17,8 @@ def mark_changes(run: Run, previous: Run | None) -> None:
     names, earlier_names = ({(one.id, scope(one)) for one in side.result.findings} for side in (run, previous))
     touched, remaining = _sharing_a_place(now, before), _sharing_a_place(before, now)
     for finding in result.findings:
+        if finding.dataset in previous.result.left_out:
+            continue
         if contents[finding.id] in earlier:
             finding.change = "unchanged"
         else:

@@ -31,15 +31,24 @@ class Claim:
     def is_root(self) -> bool:
         return self.cover is self.decision.entry.covers[0]
 
+    @property
+    def gone(self) -> int:
+        return self.held - self.present
+
+    @property
+    def name(self) -> str:
+        return f"{self.decision.entry.id} {self.cover.finding}"
+
 
 @dataclass
 class Claims:
     claims: list[Claim]
     links: pl.DataFrame  # cell, finding, claim: the run's cells that each claim is about, changed or not
+    agreeing: pl.DataFrame  # the claims' cells at whose keys nothing differs in this run
 
 
 def held_cells(ledger: Ledger, decisions: Collection[Decision]) -> tuple[list[Claim], pl.DataFrame]:
-    """The claims that the ledger alone makes, and their cells: claim, entry, scope, subject, key, digest."""
+    """The claims that the ledger alone makes, and their cells: claim, entry, scope and those of `ATTACHMENT`."""
     later = [decision.entry for decision in decisions if not came_to_nothing(decision)]
     taken = [(earlier, cover) for entry in later for earlier in entry.overrides for cover in entry.covers]
     overridden = {(earlier, scope(cover)) for earlier, cover in taken}
@@ -76,7 +85,7 @@ def stake_claims(ledger: Ledger, decisions: Collection[Decision], run: Run) -> C
     for position in held.filter(pl.struct("scope", "digest").is_duplicated())["claim"].unique():
         claims[position].lapse = "conflict", CONFLICT
     _follow_roots(claims)
-    return Claims(claims, links)
+    return Claims(claims, links, held.join(cells, on=["scope", "key"], how="anti"))
 
 
 def _listed(ledger: Ledger, covers: list[tuple[str, Cover]]) -> pl.DataFrame:
@@ -101,7 +110,7 @@ def _follow_roots(claims: list[Claim]) -> None:
     roots = {claim.decision.entry.id: claim for claim in claims if claim.is_root}
     for claim in claims:
         root = roots[claim.decision.entry.id]
-        if claim.decision.state == "proposed" and root.present and (claim.lapse or claim.present != claim.held):
+        if claim.decision.state == "proposed" and root.present and (claim.lapse or claim.gone):
             root.lapse = root.lapse or ("reopened", "Its cells have changed since it was proposed.")
     for claim in claims:
         root = roots[claim.decision.entry.id]

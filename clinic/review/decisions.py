@@ -150,12 +150,15 @@ def signoff(case: Case, dataset: str, *, by: str, cut: str | None = None, run: s
     result = standing.run.result
     if result.failures:
         raise ClinicError(f"{dataset} cannot be signed off: the run failed on {result.failures[0].dataset}.")
+    if dataset in result.left_out:
+        raise ClinicError(f"{dataset} cannot be signed off: the last run left it out.")
     if why := obstacle(result, dataset):
         raise ClinicError(f"{dataset} cannot be signed off: {why}.")
     if changed := changed_files(case, recorded_files(result)):
         raise ClinicError(f"{dataset} cannot be signed off: {changed[0]} has changed since the last run. Run again.")
     cut = _optional(cut=cut).get("cut", f"as of {result.created:%Y-%m-%d}")
-    return _record(standing, "signoff", by, dataset=dataset, cut=cut, hashes=signed_hashes(case, result, dataset))
+    hashes = signed_hashes(standing.ledger, result, dataset)
+    return _record(standing, "signoff", by, dataset=dataset, cut=cut, hashes=hashes)
 
 
 def _propose(standing: Standing, action: Action, name: str, by: str, where: str | None, **fields: Any) -> Entry:

@@ -1,5 +1,6 @@
 """What the ledger alone says of each decision, before any run is looked at."""
 
+import re
 import unicodedata
 from collections import defaultdict
 
@@ -19,8 +20,9 @@ def came_to_nothing(decision: Decision) -> bool:
 
 
 def same_name(one: str, other: str) -> bool:
-    """`QC Lead`, `qc-lead` and `qclead` are one person."""
-    return letters(one) == letters(other)
+    """`QC Lead`, `qclead` and `Lead, QC` are one person."""
+    words = [sorted(filter(None, map(letters, re.split(r"[\s,._-]", name)))) for name in (one, other)]
+    return letters(one) == letters(other) or words[0] == words[1]
 
 
 def letters(name: str) -> str:

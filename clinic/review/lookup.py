@@ -31,6 +31,14 @@ def find_entry(ledger: Ledger, name: str) -> Entry | None:
     return entries[0] if entries else None
 
 
+def traced_entry(standing: Standing, name: str) -> Entry:
+    """An answer leads to what it answers, and a knock-on to the decision on its cause."""
+    if entry := find_entry(standing.ledger, name):
+        return standing.ledger.entries[entry.about or entry.id]
+    claim = next((claim for finding, claim in standing.holders.items() if finding.upper() == name.upper()), None)
+    return (claim.decision if claim and not claim.is_root else find_decision(standing, name)).entry
+
+
 def find_signoff(standing: Standing, name: str) -> Entry | None:
     """By its entry, or by its dataset unless a note goes by that name too."""
     named = find_entry(standing.ledger, name)

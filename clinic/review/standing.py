@@ -1,6 +1,7 @@
 """A run as it stands once the ledger is applied."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -8,20 +9,23 @@ import polars as pl
 from msgspec.structs import replace
 
 from clinic.errors import ClinicError
+from clinic.qc.comparison import Comparison
 from clinic.qc.findings import CELLS, Finding
 from clinic.qc.summary import Example
+from clinic.qc.text import counted
 from clinic.records.case import Case
-from clinic.records.decisions import Decision, Entry
+from clinic.records.decisions import Decision, Reading
 from clinic.records.result import FORMAT, Failure, Result
 from clinic.records.runs import Run, last_run
-from clinic.review.artifacts import changed_files, dataset_hashes, recorded_files
+from clinic.review.artifacts import changed_files, recorded_files
 from clinic.review.cells import scope
 from clinic.review.claims import Claim, Claims, stake_claims
 from clinic.review.history import recorded_decisions
 from clinic.review.ledger import Ledger, open_ledger
+from clinic.review.readings import readings
 from clinic.review.signoff import signoffs
 
-WRONG_SIDE = "wrong_side_changed"
+WRONG_SIDE = "reading_not_followed"
 
 
 @dataclass
@@ -43,9 +47,12 @@ class Standing:
         return changed
 
 
-def apply_ledger(case: Case, run: Run) -> Run:
-    """Leaves `run` as it is. A ledger that fails verification decides nothing, and fails the run."""
-    return stand(case, run).run
+def apply_ledger(case: Case, run: Run, comparisons: Mapping[str, Comparison] | None = None) -> Run:
+    """Leaves `run` as it is. A ledger that fails verification decides nothing, and fails the run.
+
+    `comparisons` are those of a run just made. What their values say of each explanation is kept in `readings`.
+    """
+    return stand(case, run, comparisons).run
 
 
 def last_standing(case: Case, run_id: str | None = None) -> Standing:
@@ -66,18 +73,23 @@ def recorded_standing(case: Case) -> Standing:
     return standing
 
 
-def stand(case: Case, found: Run) -> Standing:
+def stand(case: Case, found: Run, comparisons: Mapping[str, Comparison] | None = None) -> Standing:
     ledger = open_ledger(case)
     decisions = {} if ledger.problems else recorded_decisions(ledger)
     claims = stake_claims(ledger, decisions.values(), found)
     result = replace(found.result, findings=[], decisions=list(decisions.values()), ledger_heads=ledger.heads)
     standing = Standing(ledger, found, Run(result, found.cells), decisions, claims, {}, {})
+    if comparisons:
+        result.readings = readings(claims, comparisons)
+    compared = {dataset.name for dataset in result.datasets}
     for claim in claims.claims:
         if claim.is_root:
-            _update_decision(claim, result)
+            _update_decision(claim, claim.cover.dataset in compared)
+    checked = [claim for claim in claims.claims if claim.decision.entry.chosen and claim.cover.dataset in compared]
+    doubts = [doubt for claim in checked if (doubt := _check_reading(claim, result.readings.get(claim.name)))]
     _divide_findings(standing)
     _offer_earlier_text(result)
-    result.findings += [_contradiction(one) for one in result.decisions if one.state == "contradicted"]
+    result.findings += doubts
     if ledger.problems:
         message = f"The ledger fails verification, so no decision counts: {ledger.problems[0]}"
         result.failures = [*result.failures, Failure(dataset="ledger", message=message)]
@@ -88,7 +100,7 @@ def stand(case: Case, found: Run) -> Standing:
     return standing
 
 
-def _update_decision(root: Claim, result: Result) -> None:
+def _update_decision(root: Claim, compared: bool) -> None:
     decision, entry = root.decision, root.decision.entry
     decision.remaining = root.present
     if root.lapse:
@@ -97,20 +109,39 @@ def _update_decision(root: Claim, result: Result) -> None:
         if decision.state == "approved" and entry.chosen == "compare":
             decision.state = "awaiting_base"
             decision.why = "The compare side's reading was chosen, and the base does not follow it yet."
-    elif any(dataset.name == root.cover.dataset for dataset in result.datasets):
-        decision.fixed = True
-        if decision.state == "approved" and (why := _wrong_side(entry, dataset_hashes(result, root.cover.dataset))):
-            decision.state, decision.why = "contradicted", f"{why} Correct the programs, or withdraw the explanation."
+    else:
+        decision.fixed = compared
 
 
-def _wrong_side(entry: Entry, hashes: dict[str, str]) -> str | None:
-    """Once the difference is gone: why the sides cannot have met on the reading that was chosen."""
-    kept = {name for name, digest in hashes.items() if entry.hashes.get(name) == digest}
-    if entry.chosen == "compare" and kept & {"base", "base programs"}:
-        return "The compare side's reading was chosen, and the difference is gone although the base has not changed."
-    if entry.chosen == "base" and "compare" in kept and "base" not in kept:
-        return "The base's reading was chosen, but it is the base that has changed to agree."
-    return None
+def _check_reading(claim: Claim, reading: Reading | None) -> Finding | None:
+    """An approved explanation stands only while the cells that have stopped differing do not speak against it."""
+    decision, cover = claim.decision, claim.cover
+    if not claim.gone or decision.state not in ("approved", "contradicted", "unchecked"):
+        return None
+    if reading is None or reading.gone != claim.gone:
+        decision.state, count = "unchecked", claim.gone
+        decision.why = f"The decision on {cover.finding} was not in the ledger at the last run. Run the case again."
+    elif count := reading.other or reading.neither * (claim.is_root and not claim.present and not reading.chosen):
+        decision.state = "contradicted"
+        decision.why = (
+            f"In {counted(count, 'cell')} of {cover.finding} the sides now agree on "
+            f"{'the reading that was not chosen' if reading.other else 'the value of neither reading'}. "
+            "Correct the programs. If it is the data that changed, withdraw the explanation and write it again."
+        )
+    else:
+        return None
+    return Finding(
+        id=f"{cover.finding}@{decision.entry.id[:6]}.{decision.state}",
+        dataset=cover.dataset,
+        variable=cover.variable,
+        kind="check",
+        check=WRONG_SIDE,
+        grade="critical",
+        rule="the data does not bear out an approved explanation",
+        count=count,
+        summary=decision.why,
+        decision=decision.entry.id,
+    )
 
 
 def _divide_findings(standing: Standing) -> None:
@@ -201,20 +232,3 @@ def _offer_earlier_text(result: Result) -> None:
         earlier = latest.get(scope(finding))
         if finding.decision is None and earlier and (earlier.ending or earlier.fixed):
             finding.decision = earlier.entry.id
-
-
-def _contradiction(decision: Decision) -> Finding:
-    cover = decision.entry.covers[0]
-    return Finding(
-        id=f"{cover.finding}@{decision.entry.id[:6]}",
-        dataset=cover.dataset,
-        variable=cover.variable,
-        kind="check",
-        check=WRONG_SIDE,
-        grade="critical",
-        rule="the data contradicts an approved explanation",
-        count=cover.count,
-        subjects=cover.subjects or None,
-        summary=decision.why or "",
-        decision=decision.entry.id,
-    )

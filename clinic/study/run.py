@@ -9,7 +9,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from clinic.datasets import open_folder
-from clinic.errors import ClinicError
+from clinic.errors import ClinicError, did_you_mean
 from clinic.execution.delivered import delivered_files
 from clinic.execution.independence import independence
 from clinic.execution.processes import at_once
@@ -43,7 +43,8 @@ def run_case(
         clear_outputs(out)
         unpack_if_named(case)
         spec = read_spec(case.spec, case.spec_columns) if case.spec else None
-        names, excluded = picked(_datasets(case, spec), datasets)
+        every = _datasets(case, spec)
+        names, excluded = picked(every, datasets)
         hidden = [out.resolve()] if out else []
         base, compare = at_once(
             [partial(_derive, case, side, spec, names, hidden, progress) for side in case.implementers]
@@ -54,10 +55,12 @@ def run_case(
         for name in names:
             progress(f"Comparing {name}")
             compare_one(context, name, options_for(case, name), uncompared)
+        _check_graded_names(case, context, every)
         assessment = assess(context, uncompared.discrepancies, case.primary, case.grades)
 
         result = result_of(assessment, uncompared.failures, excluded + _unlisted(case, spec), case.folder)
         result.study, result.fail_on = case.study or result.study, fail_on
+        result.left_out = [name for name in every if name not in names]
         result.independence = independence(case, base, compare)
         result.shared_assumptions = shared_assumptions(context)
         add_hashes(result, filter(None, (case.file, case.spec, *case.documents)), case.folder)
@@ -66,8 +69,8 @@ def run_case(
 
         run = Run(result, assessment.cells())
         mark_changes(run, last_run(case))
-        decided = apply_ledger(case, run)
-        result.ledger_heads = decided.result.ledger_heads
+        decided = apply_ledger(case, run, context.comparisons)
+        result.ledger_heads, result.readings = decided.result.ledger_heads, decided.result.readings
         keep(case, run)
         if out:
             write_outputs(decided, out, case)
@@ -125,6 +128,19 @@ def _datasets(case: Case, spec: Spec | None) -> list[str]:
         raise ClinicError(f"{case.file}: there is no dataset to compare.")
     described = [name for name in names if spec and name in spec.datasets]
     return list(dict.fromkeys([*(in_order(spec, described) if spec else ()), *names]))
+
+
+def _check_graded_names(case: Case, context: Context, datasets: list[str]) -> None:
+    """A mistyped name would leave a difference with a lower grade than was meant."""
+    described = context.spec.datasets if context.spec else {}
+    held = [(name, [variable.name for variable in dataset.variables]) for name, dataset in described.items()]
+    held += [(name, data.names) for work in (context.base, context.compare) for name, data in work.datasets.items()]
+    known = {word for name, own in held for variable in own for word in (name, variable, f"{name}.{variable}")}
+    if known.issuperset(datasets):  # else it may be in one that this run has not read
+        for name in (*case.primary, *(word for rule in case.grades for word in (rule.dataset, rule.variable))):
+            if name.upper() not in known and name.replace(".", "").isidentifier():
+                hint = did_you_mean(name, known) or " Correct it under `primary` or `grades`."
+                raise ClinicError(f"{case.file}: there is no dataset or variable {name} to grade.{hint}")
 
 
 def _unlisted(case: Case, spec: Spec | None) -> list[str]:

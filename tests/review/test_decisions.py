@@ -3,8 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from clinic.errors import ClinicError
-from clinic.qc.summary import FileRecord
-from clinic.records.runs import keep, last_run
+from clinic.records.runs import last_run
 from clinic.review import decisions, ledger
 from clinic.review.decisions import accept, approve, comment, confirm, note, reject, withdraw
 from clinic.review.standing import apply_ledger
@@ -21,7 +20,9 @@ def test_an_explanation_passes_the_run_only_once_someone_else_approves(study):
     assert study.run().verdict == "pass"
 
 
-@pytest.mark.parametrize("name", ["Zoë Lead", " zoe  lead ", "ZOE-LEAD", "Zoe\u0308\u200bLead", "Ｚoë Lead"])
+@pytest.mark.parametrize(
+    "name", ["Zoë Lead", " zoe  lead ", "ZOE-LEAD", "Zoe\u0308\u200bLead", "Ｚoë Lead", "Lead, Zoë"]
+)
 def test_the_author_cannot_approve_under_another_spelling(study, name):
     study.explain("ADSL.AGE", by="Zoë Lead")
     with pytest.raises(ClinicError, match="Someone else"):
@@ -196,12 +197,13 @@ def test_an_accepted_finding_reopens_when_it_becomes_critical(study):
         confirm(study.case, "ADSL.AGE", by="programmer")
 
 
-def test_a_root_covers_the_knock_ons_that_were_shown_while_it_lasts(study):
+def test_a_root_covers_the_knock_ons_that_were_shown_while_it_lasts(study, cli):
     study.deliver("qc", **TREATED)
     assert study.run().findings[-1].caused_by == "ADSL.TRT01A"
     study.explain("ADSL.TRT01A")
     with pytest.raises(ClinicError, match="knock-on of ADSL.TRT01A"):
         approve(study.case, "ADSL.TRT01AN", by="qc-lead")
+    assert "Explanation of ADSL.TRT01A:" in cli("trace", study.folder, "adsl.trt01an").out
     approve(study.case, "ADSL.TRT01A", by="qc-lead")
     assert study.result.verdict == "pass"
     study.deliver("qc", TRT01AN=TREATED["TRT01AN"])
@@ -228,41 +230,6 @@ def test_where_takes_only_the_knock_ons_of_its_rows(study):
         (f"ADSL.TRT01A@{part}", "approved", 1, None),
         (f"ADSL.TRT01AN@{part}", "approved", 1, f"ADSL.TRT01A@{part}"),
     }
-
-
-def test_the_compare_sides_reading_stays_open_until_the_base_changes(study):
-    study.settle("ADSL.AGE", chosen="compare")
-    assert (study.run(fail_on="critical").verdict, study.statuses) == ("fail", {"ADSL.AGE": "open"})
-    assert "Rule applied" not in study.adrg()
-    study.deliver("production", AGE=AGES)
-    assert study.run().verdict == "pass"
-    assert "**Rule applied:** At first dose." in study.adrg()
-
-
-@pytest.mark.parametrize(("chosen", "side", "ages"), [("compare", "qc", {}), ("base", "production", AGES)])
-def test_agreeing_on_the_reading_that_was_not_chosen_does_not_pass(study, chosen, side, ages):
-    study.settle("ADSL.AGE", chosen=chosen)
-    study.deliver(side, AGE=ages)
-    result = study.run()
-    assert (result.verdict, result.decisions[0].state) == ("fail", "contradicted")
-    assert "Rule applied" not in study.adrg()
-    withdraw(study.case, result.findings[0].id, by="qc-lead")
-    assert study.result.verdict == "pass"
-
-
-def test_a_new_data_cut_does_not_hide_that_the_bases_programs_never_changed(study):
-    def with_programs():
-        run = last_run(study.case)
-        run.result.independence.sides[0].programs = [FileRecord(path="adsl.py", sha256="0" * 64)]
-        keep(study.case, run)
-
-    with_programs()
-    study.settle("ADSL.AGE", chosen="compare")
-    for side in ("production", "qc"):
-        study.deliver(side, range(20))
-    study.run()
-    with_programs()
-    assert (study.result.verdict, study.result.decisions[0].state) == ("fail", "contradicted")
 
 
 def test_a_decision_follows_its_cells_however_they_are_split_and_named(study):

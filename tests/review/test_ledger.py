@@ -2,10 +2,14 @@ import hashlib
 import shutil
 import subprocess
 import sys
+from datetime import UTC, date, datetime, time
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 
+from clinic.datasets.values import tagged_nan
 from clinic.errors import ClinicError
 from clinic.records.case import load_case
 from clinic.review.decisions import approve, comment, reject, withdraw
@@ -166,18 +170,41 @@ def test_a_rejection_in_one_clone_beats_an_approval_in_the_other(study, merged):
     assert study.statuses == {"ADSL.AGE": "open"}
 
 
+def typed_values(study, folder, side):
+    """Every kind of value, under keys of several kinds. Each variable differs between side 0 and side 1."""
+    special = tagged_nan(np.frombuffer(b"A_", np.uint8))
+    noon = datetime(2020, 1, 2, 12)
+    keys = {
+        "USUBJID": ["S-00", "S-00", "S-é1"],
+        "VISITNUM": [1.0, 4.1, None],
+        "ADT": [date(2020, 1, 2), date(1959, 12, 31), None],
+    }
+    values = {
+        "FLOAT": ([0.1 + 0.2, -0.0, 1e21], [1e-7, 2.0, -1234567.125]),
+        "DAY": ([date(2020, 2, 29), None, date(1900, 1, 1)], [date(2020, 3, 1), date(2021, 1, 1), None]),
+        "MOMENT": ([noon, noon.replace(microsecond=500_000), None], [noon.replace(hour=0), noon, noon]),
+        "ZONED": ([noon.replace(tzinfo=UTC)] * 3, [noon.replace(minute=1, tzinfo=UTC)] * 3),
+        "CLOCK": ([time(8), time(8, 0, 1, 250_000), None], [time(9), time(0), time(23, 59)]),
+        "SPECIAL": ([special[0], special[1], None], [None, 5.0, special[0]]),
+        "TEXT": (["a  ", "", " é"], ["A", "b", None]),
+    }
+    columns = keys | {name: sides[side] for name, sides in values.items()}
+    pl.DataFrame(columns).write_parquet(study.folder / folder / "adxx.parquet")
+    study.configure(compare={"ADSL": {"keys": ["USUBJID"]}, "ADXX": {"keys": list(keys)}})
+
+
 def test_a_ledger_of_format_1_opens_whole_and_still_binds_its_cells(study):
     """The fixture is frozen: when this fails, users' ledgers would fail too."""
     shutil.copytree(Path(__file__).parent / "ledger_format_1", study.folder / "ledger")
     ledger = open_ledger(load_case(study.folder))
     assert (ledger.problems, len(ledger.entries)) == ([], len(list(ledger.folder.glob("*.json"))))
     assert len({entry.action for entry in ledger.entries.values()}) == 8
+    typed_values(study, "production", 0)
+    typed_values(study, "qc", 1)
     result = study.run()
-    assert [(one.entry.action, one.state) for one in result.decisions] == [
-        ("accept", "rejected"),
-        ("explain", "replaced"),
-        ("explain", "approved"),
-        ("explain", "approved"),
-        ("note", "withdrawn"),
-    ]
+    assert [one.state for one in result.decisions] == ["rejected", "replaced", "withdrawn", *["approved"] * 16]
     assert (result.verdict, result.signoffs[0].entry.cut, len(result.comments)) == ("pass", "Database lock", 1)
+    for side, shared in ((0, "chosen"), (1, "other")):
+        for folder in ("production", "qc"):
+            typed_values(study, folder, side)
+        assert sum(getattr(reading, shared) for reading in study.run().readings.values()) == 21

@@ -1,9 +1,13 @@
+import shutil
+
+import polars as pl
 import pytest
 
 from clinic.errors import ClinicError
 from clinic.review.decisions import signoff, withdraw
 
 KEYS = {"keys": ["USUBJID"]}
+BOTH = {"ADSL": KEYS, "ADXX": KEYS}
 
 
 @pytest.fixture
@@ -62,7 +66,7 @@ def test_a_signoff_lapses_when_a_file_changes_before_and_after_the_next_run(stud
     study.deliver("production", range(11, -1, -1))
     assert "lapsed" in cli("status", study.folder).out
     result = study.run()
-    assert (result.verdict, result.signoffs[0].lapsed) == ("pass", "the base file changed")
+    assert (result.verdict, result.signoffs[0].lapsed) == ("pass", "production/adsl.parquet changed")
 
 
 def test_a_signoff_lapses_when_the_spec_changes(study):
@@ -81,3 +85,46 @@ def test_a_signoff_lapses_when_the_spec_changes(study):
 def test_a_signoff_ends_when_it_or_a_decision_under_it_is_withdrawn(study, signed, ended):
     withdraw(study.case, ended, by="qc-lead")
     assert study.result.signoffs[0].lapsed
+
+
+@pytest.fixture
+def two_datasets(study):
+    """ADSL is signed off, and ADXX is there to be run alone."""
+    for side in ("production", "qc"):
+        pl.DataFrame({"USUBJID": ["S-00"]}).write_parquet(study.folder / side / "adxx.parquet")
+    study.configure(compare=BOTH)
+    study.run()
+    study.settle("ADSL.AGE")
+    signoff(study.case, "ADSL", by="qc-lead", cut="Lock")
+    return study
+
+
+def test_a_run_of_another_dataset_neither_ends_nor_hides_a_signoff(two_datasets, cli):
+    study = two_datasets
+    assert study.run(datasets=["ADXX"]).signoffs[0].lapsed is None
+    assert "ADSL: signed off for data cut Lock" in cli("status", study.folder).out
+    assert "Rule applied" not in study.adrg() and "notes on ADSL are left out" in study.adrg()
+    with pytest.raises(ClinicError, match="left it out"):
+        signoff(study.case, "ADSL", by="qc-lead")
+    assert [finding.change for finding in study.run(datasets=["ADSL"]).findings] == [None]
+    assert "| ADXX | not compared |" in study.adrg()
+
+
+def deliver_elsewhere(study):
+    shutil.copytree(study.folder / "qc", study.folder / "qc 2")
+    study.configure(compare=BOTH, implementers={"production": {"delivered": "production"}, "qc": {"delivered": "qc 2"}})
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda study: study.deliver("qc"),
+        lambda study: (study.folder / "qc" / "adsl.parquet").unlink(),
+        lambda study: study.configure(compare=BOTH, tolerance=5),
+        lambda study: withdraw(study.case, "ADSL.AGE", by="qc-lead"),
+        deliver_elsewhere,
+    ],
+)
+def test_a_signoff_lapses_even_while_its_dataset_is_left_out(two_datasets, change):
+    change(two_datasets)
+    assert "changed" in two_datasets.run(datasets=["ADXX"]).signoffs[0].lapsed
