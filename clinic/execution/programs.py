@@ -22,6 +22,7 @@ from clinic.records.case import Case
 from clinic.spec import spec_yaml
 
 TAIL_LINES, TAIL_WIDTH = 15, 300
+MIN_FREE_BYTES = 1 << 20
 READ_ONLY = ("sdtm", "adam", "documents", "library")
 
 
@@ -71,6 +72,7 @@ def run_program(job: Job) -> Outcome:
             environment = _callers_environment(job.case) | interpreters.python().environment | environment
         ending = run_process(command, room, environment, job.timeout or job.implementer.timeout)
         log = ending.log + (_written_logs(room) if job.implementer.command else "")
+        full = shutil.disk_usage(room.root).free < MIN_FREE_BYTES  # its log and its output may both be cut short
         job.out.mkdir(parents=True, exist_ok=True)
         files = [Path(shutil.move(path, job.out / path.name)) for path in _regular_files(room.out)]
     outputs = [
@@ -78,7 +80,8 @@ def run_program(job: Job) -> Outcome:
         for path in files
         if path.suffix.lower() in SUFFIXES and job.dataset in (path.stem.upper(), bare_name(path.stem))
     ]
-    problem = ending.stopped or _problem(job, ending.exit_code, outputs)
+    no_space = f"ran out of space in {tempfile.gettempdir()} (free some, or set TMPDIR)" if full else None
+    problem = ending.stopped or no_space or _problem(job, ending.exit_code, outputs)
     output = None if problem else outputs[0]
     return Outcome(problem, ending.exit_code, log, output, files, sandbox, time.monotonic() - started)
 

@@ -7,6 +7,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from uuid import uuid4
 
 import pytest
@@ -95,3 +96,10 @@ def test_an_error_on_one_side_stops_the_other(study):
     with pytest.raises(ZeroDivisionError):
         at_once([study.run, lambda: soon(alive) or 1 / 0])
     soon(lambda: not alive())
+
+
+def test_an_output_from_a_full_disk_is_not_trusted(study, monkeypatch):
+    study.copier("qc/adsl.py")
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    outcome = study.run()
+    assert outcome.output is None and "ran out of space" in outcome.problem
