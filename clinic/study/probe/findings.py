@@ -103,23 +103,19 @@ def _disagreement(search: Search, sightings: list[Sighting]) -> Finding:
 
 def _crashes(search: Search) -> Iterator[Finding]:
     precise = [one for one in search.crashes if one[1] != upheaval.TEXT]
-    for crash, condition in precise or search.crashes:
-        last = crash.tail.rpartition("\n")[2]
-        yield Finding(
-            dataset=crash.dataset,
-            side=crash.side,
-            kind="check",
-            check="crash",
-            count=1,
-            condition=condition,
-            summary=f"If {condition}, {crash.side} crashes: its program {crash.problem}."
-            + (f" {last}" if last else ""),
-            evidence=Evidence(
-                tables=[
-                    Table(title="End of the log", columns=["line"], rows=[[line] for line in crash.tail.splitlines()])
-                ]
-            ),
-        )
+    for first, condition in precise or search.crashes:
+        for crash in filter(None, (first, first.other)):
+            log = Table(title="End of the log", columns=["line"], rows=[[line] for line in crash.tail.splitlines()])
+            yield Finding(
+                dataset=crash.dataset,
+                side=crash.side,
+                kind="check",
+                check="crash",
+                count=1,
+                condition=condition,
+                summary=f"If {condition}, {crash.side} crashes: its program {crash.problem}. {crash.error}".rstrip(),
+                evidence=Evidence(tables=[log]),
+            )
 
 
 def _reorderings(search: Search) -> Iterator[Finding]:

@@ -18,6 +18,7 @@ from clinic.study.probe.records import FIXED, Records
 from clinic.study.probe.sdtm import Domain
 
 MAX_SUBSETS = 6  # for one sentence
+RARE = 0.1  # of the subjects
 
 
 @dataclass(eq=False)
@@ -55,6 +56,7 @@ class Reading:
             self._direct[owner] = list(self._read(owner, text))
         for owner, text in texts.items():
             self._note_values(owner, text)
+            self._note_rare_records(owner, text)
             self._note_numbers(owner, text)
             self._note_dates(owner, text)
 
@@ -140,6 +142,17 @@ class Reading:
             target.derives |= not self._passed_on(owner, owner)
             if target.column.dtype == pl.String:
                 target.values |= set(target.column.filter(target.column.is_in(quoted_values(text))).unique())
+
+    def _note_rare_records(self, owner: Reference, text: str) -> None:
+        """A condition on a copied variable, such as AESER = 'Y', may pick records that chance would not."""
+        for test in tests(text):
+            home, name = self.lineage.original(self.lineage.resolve(owner, text, test.variable) or ("", ""))
+            domain = self.domains.get(home)
+            if domain and domain.date and name in domain.columns and owner[0] != "ADSL":
+                for value in _typed(test.values, domain.frame[name]):
+                    records = Records(domain, ((name, value),))
+                    if 0 < records.frame["USUBJID"].n_unique() < RARE * domain.frame["USUBJID"].n_unique():
+                        self._target(records, domain.date).derives = True
 
     def _note_numbers(self, owner: Reference, text: str) -> None:
         for limit in thresholds(self.lineage.spec, *owner, self.lineage.sdtm):

@@ -1,5 +1,6 @@
 """Running both sides on one copy of the SDTM, and seeing where their datasets differ."""
 
+import re
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -41,6 +42,13 @@ class Crash:
     dataset: str
     problem: str
     tail: str
+    other: "Crash | None" = None  # the other side's, on the same data
+
+    @property
+    def error(self) -> str:
+        """The line that names the error, which in R and in long messages is not the last."""
+        lines = self.tail.splitlines()[::-1]
+        return next((line for line in lines if re.match(r"(?i)[\w.]*(error|exception)\b", line)), "".join(lines[:1]))
 
 
 @dataclass
@@ -160,7 +168,8 @@ class Bench:
         self.sdtm.write((edit for change in changes for edit in change.edits), rewrites or {})
         self.runs += 1
         made = at_once([partial(self.runner, side, self.sdtm.folder) for side in self.sides])
-        return Trial([one.work for one in made], next((one.crash for one in made if one.crash), None))
+        base, compare = (one.crash for one in made)
+        return Trial([one.work for one in made], replace(base, other=compare) if base else compare)
 
     def between(self, one: Work, other: Work) -> pl.DataFrame:
         return differences(one, other, self.options)
