@@ -10,6 +10,7 @@ from clinic.spec.model import Codelist, DatasetSpec, Spec, ValueRule, VariableSp
 from clinic.spec.tables import Row, Tables
 
 OPERATORS = {"EQ": "=", "NE": "!=", "LT": "<", "LE": "<=", "GT": ">", "GE": ">=", "IN": "in", "NOTIN": "not in"}
+BETWEEN_LETTERS = r" ?[/,] ?| or "
 
 
 def assemble(tables: Tables) -> Spec:
@@ -159,9 +160,11 @@ def _codelist(spec: Spec, row: Row) -> str | None:
             return known[spelling.upper()]
     if UNSTATED.fullmatch(text) or FORMAT.fullmatch(text):
         return None
-    items = [item.strip(" \"'") for item in re.split(next((mark for mark in "\n;" if mark in text), "[,|]"), text)]
+    letters = re.fullmatch(rf"[A-Z](({BETWEEN_LETTERS})([A-Z]|(?i:null|blank|missing)))*", text)  # Y/N, or Y alone
+    marks = BETWEEN_LETTERS if letters else next((mark for mark in "\n;" if mark in text), "[,|]")
+    items = [item.strip(" \"'") for item in re.split(marks, text)]
     items = [item for item in items if item.lower() not in ("", "null", "blank", "missing")]
-    if len(items) < 2 or re.search(r"(?i)\b(etc|e\.g|see|such as|or)\b|\.\.\.|…|^\(", text):
+    if not letters and (len(items) < 2 or re.search(r"(?i)\b(etc|e\.g|see|such as|or)\b|\.\.\.|…|^\(", text)):
         return text.strip("()[]* ") if re.fullmatch(r"[(\[][^()]*[)\]]\*?", text) else text
     pairs = [re.fullmatch(r"(\w+)\s*=\s*[\"']?(.+)", item) for item in items]
     name = f"{row['dataset']}.{row['variable']}".upper() + (f" {row['where']}" if row["where"] else "")

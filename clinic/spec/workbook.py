@@ -20,6 +20,7 @@ CODELISTS = re.compile(r"(?i)code.?list|controlled.?term|^ct$")
 ADAM_NAME = re.compile(r"(?<![A-Z0-9])AD(?!AM(?![A-Z]))[A-Z0-9]{2,6}(?![A-Z0-9])")
 NO_DATASET = re.compile(r"SHEET\d*|VAR(IABLE)?S?|\w*(SPECS?|SPECIFICATIONS?|METADATA|TEMPLATE)|ADAM|CORE|COMMON")
 NAME = re.compile(r"[A-Za-z_]\w{0,31}")
+ROWS_CAPTION = re.compile(r"(?i)(analysis )?population|records|rows|subset|(record )?selection( criteria)?")
 TOP = 100  # rows, within which a sheet has its first header
 EVERY_ROW = ("", "all", "default", "na", "allparameters")
 
@@ -117,6 +118,8 @@ def _note(about: Row, cells: list[str], headings: Headings) -> None:
         field = headings.field(caption, ("study", "dataset", "label", "structure", "keys", "method"))
         if field and (field != "dataset" or NAME.fullmatch(text)):
             about.cells.setdefault(field, [text])
+        elif ROWS_CAPTION.fullmatch(caption):
+            about.cells.setdefault("comment", []).append(f"{caption}: {text}")
     about.cells.setdefault("title", []).extend(cells)
 
 

@@ -146,7 +146,24 @@ def test_methods_comments_codelists_and_rules_are_joined(workbook):
     assert [(rule.where, rule.method) for rule in value.rules] == [
         ("PARAMCD in ('BMI', 'BSA')", "From height and weight")
     ]
-    assert spec.codelists == {"PC": {"BMI": "Body mass", "BSA": "Surface"}, "ADVS.SEXN": {"1": "Male", "2": "Female"}}
+    assert spec.codelists == {
+        "PC": {"BMI": "Body mass", "BSA": "Surface"},
+        "ADVS.SEXN": {"1": "Male", "2": "Female"},
+        "ADVS.ABLFL": ["Y"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("cell", "codes"), [("Y/N", ["Y", "N"]), ("Y or N", ["Y", "N"]), ("Y", ["Y"]), ("N/A", None), ("NY", None)]
+)
+def test_letters_in_a_cell_are_codes(workbook, cell, codes):
+    spec = read_spec(workbook({"ADSL": ["Variable|Type|Controlled Terms", f"SAFFL|Char|{cell}"]}))
+    assert spec.codelists.get("ADSL.SAFFL") == codes
+
+
+def test_a_caption_on_which_rows_to_keep_is_the_datasets_method(workbook):
+    spec = read_spec(workbook({"ADSL": ["Author: qc-lead", "Population: all but screen failures", "", HEADER, *ROWS]}))
+    assert spec.datasets["ADSL"].method == "Population: all but screen failures"
 
 
 def test_parameter_rows_among_the_variables_are_rules(workbook):
