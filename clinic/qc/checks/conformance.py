@@ -73,7 +73,10 @@ def attributes(data: Checked) -> Breaches:
     for stated in _present(data):
         found = data.dataset.variable(stated.name)
         yield from _attribute(stated.name, "label", found.label, stated.label)
-        yield from _attribute(stated.name, "format", one_spelling(found.format), one_spelling(stated.format))
+        ours, theirs = one_spelling(found.format), one_spelling(stated.format)
+        # R's haven gives a date the bare DATE. when the program names no format.
+        if not (ours in ("DATE.", "DATETIME.", "TIME.") and f"{(theirs or '').rstrip('0123456789.')}." == ours):
+            yield from _attribute(stated.name, "format", ours, theirs)
 
 
 def lengths(data: Checked) -> Breaches:
@@ -83,8 +86,9 @@ def lengths(data: Checked) -> Breaches:
             continue
         sizes = data.column(name).str.len_chars()
         yield Breach("width", name, sizes > stated.length, f"is longer than the spec's length of {stated.length}")
-        # FDA asks that a column be cut to its longest value, and most writers do so.
-        if found.length and not (data.column(name).str.len_bytes() >= found.length).any() and found.length > 1:
+        # FDA asks that a column be cut to its longest value, and most writers do so. haven counts the letters of NA.
+        used = data.column(name).str.len_bytes().fill_null(len("NA"))
+        if found.length and not (used >= found.length).any() and found.length > 1:
             yield from _attribute(name, "length", str(found.length), str(stated.length))
 
 

@@ -53,3 +53,13 @@ def test_attributes_count_where_the_file_carries_them(broken, tmp_path):
     dataset.variable("SEX").label, dataset.variable("ARM").length = "Gender", 200
     clinic.write(dataset, tmp_path / "adxx.xpt")
     assert set(broken(clinic.read(tmp_path / "adxx.xpt"), **stated)) == {"SEX label", "RACE width", "ARM length"}
+
+
+@pytest.mark.parametrize(
+    ("format", "length", "wrong"),
+    [("DATE.", 2, set()), ("DATE7.", 3, {"ADT format", "XFL length"}), ("YYMMDD.", 1, {"ADT format"})],
+)
+def test_what_haven_writes_unasked_is_no_fault(broken, format, length, wrong):
+    dataset = clinic.datasets.as_dataset(pl.DataFrame({"ADT": date(2020, 1, 1), "XFL": ["Y", None]}), "ADXX")
+    dataset.variable("ADT").format, dataset.variable("XFL").length = format, length
+    assert set(broken(dataset, ADT={"format": "DATE9."}, XFL={"type": "text", "length": 1})) == wrong
