@@ -78,7 +78,11 @@ def _from_pandas(frame: Any) -> pa.Table:
     for name, column in frame.items():
         try:
             # NaN is left as it is in a float column, since it may be a special missing value.
-            columns.append(pa.array(column, from_pandas=column.dtype != "float64"))
+            values = pa.array(column, from_pandas=column.dtype != "float64")
         except (pa.ArrowException, OverflowError) as error:
             raise ClinicError(f"{name} mixes types or holds objects ({error}). Give it one type.") from error
+        try:
+            columns.append(values.cast(pa.string()) if values.type == pa.binary() else values)  # from pandas.read_sas
+        except pa.ArrowInvalid as error:
+            raise ClinicError(f"{name} holds bytes that are not UTF-8. Read the file with its encoding.") from error
     return pa.Table.from_arrays(columns, [str(name) for name in frame.columns])

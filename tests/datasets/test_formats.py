@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clinic import ClinicError, compare_frames, read, write
-from clinic.datasets import Dataset, Variable
+from clinic.datasets import Dataset, Variable, as_dataset
 from clinic.datasets.dataset import ArrowSource
 from clinic.datasets.formats import WRITTEN_SUFFIXES
 from clinic.datasets.values import tagged_nan
@@ -87,3 +87,11 @@ def test_mutated_files_give_only_clinic_errors(tmp_path, run_r):
     command = [sys.executable, Path(__file__).with_name("fuzz.py"), tmp_path, "150"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_bytes_that_pandas_reads_from_sas_are_text():
+    import pandas as pd
+
+    assert as_dataset(pd.DataFrame({"ARM": ["é".encode(), None]})).to_polars()["ARM"].to_list() == ["é", None]
+    with pytest.raises(ClinicError, match="ARM holds bytes that are not UTF-8"):
+        as_dataset(pd.DataFrame({"ARM": ["é".encode("cp1252")]}))
