@@ -1,6 +1,7 @@
 """The commands. Each module declares its own, and imports what they need only when one runs."""
 
 import argparse
+import errno
 import gc
 import io
 import os
@@ -13,6 +14,11 @@ from clinic.cli.commands import Commands
 from clinic.errors import ClinicError, safe
 
 MODULES = ("running", "files", "specs", "deciding", "probing", "agents", "qualifying")
+REMEDIES = {
+    **dict.fromkeys((errno.ENOSPC, errno.EDQUOT), " Free some space and try again."),
+    **dict.fromkeys((errno.EACCES, errno.EROFS), " Get access, close any program that has it open, or work elsewhere."),
+    **dict.fromkeys((errno.EEXIST, errno.ENOTDIR), " A file stands where a folder is needed."),
+}
 
 
 def start() -> int:
@@ -33,7 +39,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     commands = Commands(parser)
     for module in MODULES:
         import_module(f"clinic.cli.{module}").declare(commands)
-    options = parser.parse_args(arguments)
+    options, extra = parser.parse_known_args(arguments)
+    if extra:
+        hint = "See --help." if extra[0].startswith("-") else "Join a list with commas, and quote what has blanks."
+        parser.error(f"unrecognized arguments: {' '.join(extra)}. {hint}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every character
     try:
@@ -45,8 +54,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 2
     except (ClinicError, OSError) as error:
-        message = (
-            f"{error.filename}: {error.strerror}." if isinstance(error, OSError) and error.filename else str(error)
-        )
-        print("clinic:", safe(message), file=sys.stderr)
+        print("clinic:", safe(_message(error)), file=sys.stderr)
         return 2
+
+
+def _message(error: Exception) -> str:
+    if not (isinstance(error, OSError) and error.errno and error.strerror):
+        return str(error)
+    file = error.filename2 or error.filename  # of a copy, the second is the one being written
+    return f"{f'{file}: ' if file else ''}{error.strerror}.{REMEDIES.get(error.errno, '')}"

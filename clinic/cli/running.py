@@ -80,6 +80,11 @@ def init(options: Namespace) -> None:
 
     file = start_case(options.folder, options.spec, options.sdtm, options.base, options.compare)
     print(f"Wrote {file}.")
+    if not (options.base and options.compare):
+        if not options.spec:
+            print(f"Write the spec in {options.folder / 'spec.yaml'}, or name your own.")
+        if not options.sdtm:
+            print(f"Put the SDTM files in {options.folder / 'sdtm'}, or name another folder.")
     for side, delivered in (("production", options.base), ("qc", options.compare)):
         if not delivered:
             print(f"Put {side}'s programs (adsl.py, adae.R, ...) in {options.folder / side}, or name another folder.")
@@ -97,6 +102,8 @@ def run(options: Namespace) -> int:
         done = run_case(case, options.dataset, fail_on=options.fail_on, out=out, progress=report)
     advice = [f"\nReport: {out / 'report.html'}"]
     if done.result.exit_status == 1:
+        if {finding.rule for finding in done.result.findings if finding.status != "approved"} == {"attribute"}:
+            advice.append("Only attributes are open. clinic.conform sets them; in R, set label, width and format.sas.")
         advice.append(f"Fix the programs and run again, or decide: clinic review {shlex.quote(str(options.case))}")
     return _print(done.result, options, advice)
 
@@ -106,6 +113,8 @@ def compare(options: Namespace) -> int:
     from clinic.study.files import compare_paths
     from clinic.study.outputs import clear_outputs, write_comparison
 
+    if options.out and options.out.resolve() in (options.base.resolve(), options.compare.resolve()):
+        raise ClinicError(f"{options.out} is being compared. Give --out a folder of its own.")
     clear_outputs(options.out)
     with progress() as report:
         compared = compare_paths(

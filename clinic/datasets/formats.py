@@ -114,3 +114,5 @@ def write(frame: Any, path: AnyPath) -> None:
             _function(_WRITERS[path.suffix.lower()])(dataset, draft)
     except ClinicError as error:
         raise ClinicError(f"{path} was not written: {error}") from error
+    except OSError as error:  # it names the draft, or no file at all
+        raise ClinicError(f"{path} was not written: {error.strerror or error}.") from error

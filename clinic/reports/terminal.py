@@ -151,8 +151,12 @@ def _findings(findings: list[Finding]) -> Iterator[Line]:
         state = ", ".join([root.status, *([root.change] if root.change in ("new", "changed") else [])])
         yield Line(f"{root.id}  {state}; {root.rule}", f"bold {COLOURS[root.grade]}", f"{root.grade:<12}")
         yield Line(root.summary, lead="    ")
-        if caused := [f"{found.id} ({found.count:,})" for found in findings if found.caused_by == root.id]:
-            yield Line(f"Causes {', '.join(caused)}.", "dim", "    ")
+        caused = [found for found in findings if found.caused_by == root.id]
+        for found in caused:  # a check on the same variable tells which side is wrong
+            if found.check and (found.dataset, found.variable) == (root.dataset, root.variable):
+                yield Line(found.summary, lead="    ")
+        if counts := [f"{found.id} ({found.count:,})" for found in caused]:
+            yield Line(f"Causes {', '.join(counts)}.", "dim", "    ")
     if len(roots) > MAX_ROOTS:
         yield Line(f"{len(roots) - MAX_ROOTS} more are in the report (--out) and in --json.")
     yield Line()

@@ -137,7 +137,8 @@ def _check_graded_names(case: Case, context: Context, datasets: list[str]) -> No
     held += [(name, data.names) for work in (context.base, context.compare) for name, data in work.datasets.items()]
     known = {word for name, own in held for variable in own for word in (name, variable, f"{name}.{variable}")}
     if known.issuperset(datasets):  # else it may be in one that this run has not read
-        for name in (*case.primary, *(word for rule in case.grades for word in (rule.dataset, rule.variable))):
+        raising = (word for rule in case.grades if rule.grade != "minor" for word in (rule.dataset, rule.variable))
+        for name in (*case.primary, *raising):
             if name.upper() not in known and name.replace(".", "").isidentifier():
                 hint = did_you_mean(name, known) or " Correct it under `primary` or `grades`."
                 raise ClinicError(f"{case.file}: there is no dataset or variable {name} to grade.{hint}")
