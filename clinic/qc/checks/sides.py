@@ -33,12 +33,15 @@ COMMONEST = 5
 def check_sides(context: Context, differences: Sequence[Discrepancy] = ()) -> list[Discrepancy]:
     """Holds each compared dataset to its spec, its sources and ADaM's identities, whatever the other side holds.
 
-    A finding on cells that are all among the `differences` is their knock-on: it tells which side is wrong.
+    A finding on cells that are all among the `differences` is their knock-on: it tells which side is wrong. A fault
+    that both sides have in a variable on which they agree is one root cause.
     """
     if context.spec is None:
         return []
     lineage, found = Lineage(context.spec), []
     sound: set[str] = set()  # datasets whose values passed on one side, and are the same on the other
+    differing = {(one.finding.dataset, one.finding.variable) for one in differences if one.finding.kind == "values"}
+    first: dict[tuple[object, ...], Discrepancy] = {}
     for side, work in (("base", context.base), ("compare", context.compare)):
         compared = {name: getattr(comparison, side) for name, comparison in context.comparisons.items()}
         inputs = ChainMap(work.datasets, cast("dict[str, Dataset]", context.sdtm))
@@ -53,6 +56,9 @@ def check_sides(context: Context, differences: Sequence[Discrepancy] = ()) -> li
             for breach in breaches:
                 found.append(one := _discrepancy(breach, data, side, work.name))
                 one.cause = _cause(one, differences, f"{side}_row")
+                if breach.variable and not one.cause and (name, breach.variable) not in differing:
+                    twin = first.setdefault((name, breach.variable, breach.problem, one.finding.count), one)
+                    one.cause = twin if twin.finding.side != work.name else None
     return found
 
 
@@ -66,10 +72,11 @@ def _agree(context: Context, names: set[str]) -> bool:
 
 
 def _cause(check: Discrepancy, differences: Sequence[Discrepancy], row: str) -> Discrepancy | None:
-    about = ("values", check.finding.dataset, check.finding.variable)
-    for one in differences if row in check.cells.columns else ():
+    kind, place = ("values", row) if row in check.cells.columns else ("attribute", "key")
+    about, places = (kind, check.finding.dataset, check.finding.variable), check.cells[place]
+    for one in differences:
         is_about = (one.finding.kind, one.finding.dataset, one.finding.variable) == about
-        if is_about and check.cells[row].is_in(one.cells[row].cast(pl.UInt32).implode()).all():
+        if is_about and places.is_in(one.cells[place].cast(places.dtype).implode()).all():
             return one.cause or one
     return None
 

@@ -36,6 +36,16 @@ def test_a_shared_fault_is_a_finding_on_each_side(context):
     assert base.finding.evidence.tables[0].rows == [["<65", "65", "1"]]
     assert base.cells.to_dicts() == [{"base_row": 1, "base": "<65"}]
     assert (compare.finding.side, compare.cells.columns) == ("qc", ["compare_row", "compare"])
+    assert base.cause is None and compare.cause is base
+
+
+def test_a_wrong_attribute_goes_under_the_difference_that_it_makes(context):
+    made = against(context(ADSL, "ADSL", AGE={"label": "Age"}), ADSL)
+    base, compare = made.base.datasets["ADSL"], made.compare.datasets["ADSL"]
+    base.variable("AGE").label, compare.variable("AGE").label = "Age", "Years"
+    made.comparisons["ADSL"] = clinic.compare_frames(base, compare, keys=["USUBJID"])
+    difference, check = assess(made).findings
+    assert (difference.kind, check.side, check.caused_by) == ("attribute", "qc", difference.id)
 
 
 def test_a_fault_of_one_side_goes_under_the_difference_that_it_makes(context):
