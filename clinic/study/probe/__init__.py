@@ -73,6 +73,6 @@ def probe(
     )
     if untried := search.schedule.untried:
         notes.append(
-            f"{untried:,} more changes did not fit into the limit on runs. Probe fewer datasets with --dataset."
+            f"{untried:,} more changes did not fit the run limit. Fewer datasets (--dataset) leave room for more."
         )
     return Report(datasets=datasets, changes=len(search.tried), runs=bench.runs, notes=notes, findings=found)

@@ -10,6 +10,7 @@ from clinic.study.probe.records import Subject, spelt
 
 MAX_REPEATS = 5  # of one idea, on different subjects
 FULL_RUNS = 6  # ideas are repeated for as long as they fill no more runs than this
+THIN, THIN_RUNS = 0.05, 8  # runs that change so small a share of the subjects, as when one has all the rare records
 HOSTS_TRIED = 40
 LEVERS, HOSTS, STEPS = 3, 2, 4  # for each threshold
 
@@ -23,6 +24,7 @@ class Schedule:
         self.ideas = deque(self.random.sample(ideas, len(ideas)))
         self.repeats = deque([*self.ideas] * (MAX_REPEATS - 1))
         self.spare = FULL_RUNS * len(subjects) - len(ideas)
+        self.thin_runs = 0
         self.seen: set[tuple[str, str]] = set()
         self.levers: Counter[tuple[str, float]] = Counter()
         self.aims: dict[Change, tuple[tuple[str, float], int]] = {}
@@ -33,6 +35,8 @@ class Schedule:
 
     def batch(self) -> list[Change]:
         """The next run's changes: those put back or steered first, then new ideas, then repeats."""
+        if self.thin_runs == THIN_RUNS:
+            return []
         chosen, self.waiting = apart(change for change in self.waiting if change.family not in self.barred)
         taken = {change.subject for change in chosen}
         free = [subject for subject in self.subjects.values() if subject.id not in taken]
@@ -45,6 +49,7 @@ class Schedule:
                 chosen.append(change)
             elif change:
                 self.waiting.append(change)
+        self.thin_runs += len(chosen) < THIN * len(self.subjects)
         return chosen
 
     def _place(self, idea: Idea, free: list[Subject], everywhere: bool) -> Change | None:
