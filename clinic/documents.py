@@ -30,7 +30,9 @@ def read_yaml(path: Path) -> Any:
                 raise ClinicError(f"{path}: nested more than {MAX_DEPTH} levels deep.")
         root = yaml.compose(content, loader)
     except yaml.YAMLError as error:
-        raise ClinicError(f"{path}: not valid YAML in UTF-8: {' '.join(str(error).split())}") from error
+        cause = " ".join(str(error).replace('"<byte string>", ', "").split())
+        remedy = " Write a Windows path with / or in single quotes." if "quoted scalar" in cause else ""
+        raise ClinicError(f"{path}: not valid YAML in UTF-8: {cause}.{remedy}") from error
     if root is None:
         raise ClinicError(f"{path}: the file is empty.")
     budget = iter(range(MAX_VALUES))
@@ -57,19 +59,46 @@ def read_yaml(path: Path) -> Any:
 
 
 def convert(raw: Any, model: type[T], path: Path, hook: Callable[[type, Any], Any] | None = None) -> T:
-    try:
-        return msgspec.convert(raw, model, strict=False, dec_hook=hook)
-    except msgspec.ValidationError as error:
-        message = str(error).replace("`$.", "`").replace("Object contains unknown field", "Unknown key")
-        wrong = re.search(r"Unknown key `(.*?)`|Invalid enum value '(.*?)'", message)
-        hint = did_you_mean(wrong[1] or wrong[2] or "", _words(model)) if wrong else ""
-        raise ClinicError(f"{path}: {message.rstrip('.')}.{hint}") from error
+    def attempt() -> T | str:
+        try:
+            return msgspec.convert(raw, model, strict=False, dec_hook=hook)
+        except msgspec.ValidationError as error:
+            return str(error)
+
+    if not isinstance(outcome := attempt(), str):
+        return outcome
+    problem, _, place = outcome.replace("Object contains unknown field", "Unknown key").partition(" - at `$")
+    steps = _named_steps(raw, re.findall(r"\.\.\.|\w+", place), lambda: attempt() == outcome)
+    choices, hint = _choices(model), ""
+    if key := re.match(r"Unknown key `(.*)`", problem):
+        hint = did_you_mean(key[1], choices)
+    elif (value := re.match(r"Invalid enum value '(.*)'", problem)) and (allowed := choices.get(steps[-1])):
+        problem, hint = f"{value[1]!r} is none of {', '.join(allowed)}", did_you_mean(value[1], allowed)
+    raise ClinicError(f"{path}{', at ' * bool(steps)}{' > '.join(steps)}: {problem.rstrip('.')}.{hint}")
 
 
-def _words(model: type) -> set[str]:
-    """Every key and every fixed value that the model knows."""
-    words: set[str] = set()
-    for definition in msgspec.json.schema(model, schema_hook=lambda _: {"type": "string"})["$defs"].values():
-        for key, field in definition["properties"].items():
-            words |= {key, *(word for one in field.get("anyOf", [field]) for word in one.get("enum", ()) if word)}
-    return words
+def _named_steps(raw: Any, steps: list[str], still_fails: Callable[[], bool]) -> list[str]:
+    """msgspec does not say which key of a mapping is at fault, so each is tried alone. This empties `raw`."""
+    if not steps or not isinstance(raw, dict | list):
+        return []
+    step = name = steps[0]
+    if isinstance(raw, list):
+        inner = raw[int(step)]
+        name = str(inner.get("name", "")) if isinstance(inner, dict) else ""
+        return [name or f"item {int(step) + 1}", *_named_steps(inner, steps[1:], still_fails)]
+    for name, inner in list(raw.items()) if step == "..." else ():
+        raw.clear()
+        raw[name] = inner
+        if still_fails():
+            break
+    return [name, *_named_steps(raw.get(name), steps[1:], still_fails)]
+
+
+def _choices(model: type) -> dict[str, list[str]]:
+    """Every key that the model knows, with its fixed values if it has any."""
+    definitions = msgspec.json.schema(model, schema_hook=lambda _: {"type": "string"})["$defs"].values()
+    fields = (item for definition in definitions for item in definition["properties"].items())
+    return {
+        key: [word for one in field.get("anyOf", [field]) for word in one.get("enum", ()) if word]
+        for key, field in fields
+    }

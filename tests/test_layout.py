@@ -58,3 +58,9 @@ def test_nothing_needs_a_unix_module_to_be_imported(repository):
         top = [node for node in ast.parse(file.read_bytes()).body if isinstance(node, ast.Import | ast.ImportFrom)]
         names = {getattr(node, "module", None) or alias.name for node in top for alias in node.names}
         assert not {name.split(".")[0] for name in names} & unix, file
+
+
+def test_a_crash_does_not_exit_like_open_findings():
+    code = "import sys, clinic.cli as cli; cli.main = lambda: 1 / 0; sys.exit(cli.start())"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert done.returncode == 2 and b"ZeroDivisionError" in done.stderr

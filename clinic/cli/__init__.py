@@ -24,7 +24,13 @@ REMEDIES = {
 def start() -> int:
     """The process's entry. Collecting garbage among the libraries' objects would be a fifth of a short command."""
     gc.set_threshold(200_000)
-    status = main()
+    try:
+        status = main()
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # Python's own status, 1, would read as open findings
+        sys.excepthook(*sys.exc_info())
+        status = 2
     gc.freeze()
     return status
 

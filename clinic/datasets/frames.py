@@ -24,6 +24,8 @@ def as_dataset(frame: Any, name: str = "DATA") -> Dataset:
     else:
         raise ClinicError(f"Expected a Dataset or a pandas, Polars or Arrow frame, not {type(frame).__name__}.")
     columns = [storable(column) for column in table.columns]
+    if not isinstance(frame, pl.DataFrame):  # some versions of Arrow crash on exporting the text views that they made
+        columns = [column.cast(pa.large_string()) if column.type == pa.string_view() else column for column in columns]
     return Dataset(name, [variable_of(field) for field in table.schema], table.num_rows, ArrowSource(columns))
 
 

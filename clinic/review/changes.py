@@ -17,7 +17,7 @@ def mark_changes(run: Run, previous: Run | None) -> None:
     names, earlier_names = ({(one.id, scope(one)) for one in side.result.findings} for side in (run, previous))
     touched, remaining = _sharing_a_place(now, before), _sharing_a_place(before, now)
     for finding in result.findings:
-        if finding.dataset in previous.result.left_out:
+        if finding.dataset in (*previous.result.left_out, *(one.dataset for one in previous.result.failures)):
             continue
         if contents[finding.id] in earlier:
             finding.change = "unchanged"

@@ -63,7 +63,8 @@ def stored(rows, form, path):
     if form == "pandas":
         return frame.to_pandas()
     if form == "arrow":
-        return pa.concat_tables([frame[:3].to_arrow(), frame[3:].to_arrow()])
+        table = pa.concat_tables([frame[:3].to_arrow(), frame[3:].to_arrow()])
+        return table.set_column(0, "K1", table["K1"].cast(pa.string_view()))
     if form == "categorical":
         return frame.cast({pl.String: pl.Categorical})
     if form == "polars":
@@ -145,8 +146,8 @@ def test_hashes_that_differ_only_in_their_lowest_bits_find_their_partners(left, 
     assert a.partners(b).tolist() == [right.index(value) if value in right else -1 for value in left]
 
 
-@given(st.lists(st.integers(0, 99), max_size=20), st.sampled_from([pa.string(), pa.string_view(), pa.int64()]))
-def test_scattered_rows_come_from_the_right_chunks(rows, type):
-    values = pa.array(range(100)).cast(type if type == pa.int64() else pa.string()).cast(type)
+@given(st.lists(st.integers(0, 99), max_size=20), st.sampled_from([pl.CompatLevel.oldest(), pl.CompatLevel.newest()]))
+def test_scattered_rows_come_from_the_right_chunks(rows, layout):
+    values = pl.Series(range(100)).cast(pl.String).to_arrow(compat_level=layout)
     column = pa.chunked_array([values[:30], values[30:30], values[30:31], values[31:]])
     assert pick(column, np.array(rows, np.uint32)).to_pylist() == [values[row].as_py() for row in rows]
