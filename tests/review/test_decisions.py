@@ -3,7 +3,7 @@ import pytest
 from msgspec.structs import replace
 
 from clinic.errors import ClinicError
-from clinic.records.runs import last_run
+from clinic.records.runs import keep, last_run
 from clinic.review import decisions, ledger
 from clinic.review.decisions import accept, approve, comment, confirm, note, reject, withdraw
 from clinic.review.standing import apply_ledger
@@ -283,3 +283,31 @@ def test_each_run_says_what_is_new_changed_and_fixed(study):
 def test_a_dataset_that_could_not_be_read_has_not_been_fixed(study):
     (study.folder / "qc" / "adsl.parquet").write_bytes(b"")
     assert study.run().fixed == []
+
+
+def test_a_root_cannot_be_accepted_over_a_critical_knock_on(study):
+    study.deliver("qc", **TREATED)
+    study.run()
+    run = last_run(study.case)
+    run.result.findings[0].grade = "major"
+    keep(study.case, run)
+    with pytest.raises(ClinicError, match="TRT01AN is critical"):
+        accept(study.case, "ADSL.TRT01A", by="programmer", reason="Small.")
+
+
+def test_a_knock_on_reopens_when_it_loses_its_cause_or_the_cause_reopens(study):
+    study.deliver("qc", **TREATED)
+    study.run()
+    study.settle("ADSL.TRT01A")
+    run = last_run(study.case)
+    run.result.findings[1].caused_by = None
+    assert [finding.status for finding in apply_ledger(study.case, run).result.findings] == ["approved", "open"]
+    run = last_run(study.case)
+    run.cells = run.cells.with_columns(pl.col("compare").replace("Active", "Other"))
+    assert [finding.status for finding in apply_ledger(study.case, run).result.findings] == ["open", "open"]
+
+
+def test_an_approved_decision_cannot_be_rejected(study):
+    study.settle("ADSL.AGE")
+    with pytest.raises(ClinicError, match="already approved"):
+        reject(study.case, "ADSL.AGE", by="statistician")

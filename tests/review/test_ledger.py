@@ -208,3 +208,9 @@ def test_a_ledger_of_format_1_opens_whole_and_still_binds_its_cells(study):
         for folder in ("production", "qc"):
             typed_values(study, folder, side)
         assert sum(getattr(reading, shared) for reading in study.run().readings.values()) == 21
+
+
+def test_a_proposal_in_conflict_cannot_be_approved(study, merged):
+    merged(lambda one: one.explain("ADSL.AGE"), lambda one: one.explain("ADSL.AGE", chosen="compare"))
+    with pytest.raises(ClinicError, match="conflict"):
+        approve(study.case, study.result.decisions[0].entry.id, by="qc-lead")

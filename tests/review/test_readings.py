@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from clinic.errors import ClinicError
-from clinic.review.decisions import approve, confirm, withdraw
+from clinic.review.decisions import approve, confirm, reject, withdraw
 
 AGES = {0: 51, 1: 52, 2: 53, 3: 54}
 TREATED = {"TRT01A": {4: "Active", 5: "Active"}, "TRT01AN": {4: 1, 5: 1}}
@@ -102,3 +102,11 @@ def test_an_explanation_that_arrives_after_the_run_waits_for_the_next(study):
     (study.folder / "elsewhere").rename(study.folder / "ledger")
     assert (study.result.verdict, study.result.decisions[0].state) == ("fail", "unchecked")
     assert study.run().decisions[0].state == "contradicted"
+
+
+def test_cells_that_a_rejected_proposal_gives_back_wait_for_the_next_run(study):
+    study.settle("ADSL.AGE")
+    later = study.explain("ADSL.AGE", where="AGE = 50")
+    new_cut(study, AGE={0: 51})
+    reject(study.case, later.id, by="qc-lead")
+    assert study.result.decisions[0].state == "unchecked"

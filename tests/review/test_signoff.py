@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from clinic.errors import ClinicError
-from clinic.review.decisions import signoff, withdraw
+from clinic.review.decisions import approve, signoff, withdraw
 
 KEYS = {"keys": ["USUBJID"]}
 BOTH = {"ADSL": KEYS, "ADXX": KEYS}
@@ -128,3 +128,17 @@ def deliver_elsewhere(study):
 def test_a_signoff_lapses_even_while_its_dataset_is_left_out(two_datasets, change):
     change(two_datasets)
     assert "changed" in two_datasets.run(datasets=["ADXX"]).signoffs[0].lapsed
+
+
+def test_nothing_is_approved_for_a_dataset_that_was_left_out(two_datasets):
+    proposal = two_datasets.explain("ADSL.AGE")
+    two_datasets.run(datasets=["ADXX"])
+    with pytest.raises(ClinicError, match="did not compare ADSL"):
+        approve(two_datasets.case, proposal.id, by="qc-lead")
+
+
+def test_an_incomplete_run_signs_off_nothing(two_datasets):
+    (two_datasets.folder / "qc" / "adxx.parquet").write_bytes(b"")
+    two_datasets.run()
+    with pytest.raises(ClinicError, match="failed on ADXX"):
+        signoff(two_datasets.case, "ADSL", by="qc-lead")
