@@ -131,7 +131,7 @@ def _check_reading(claim: Claim, reading: Reading | None) -> Finding | None:
     else:
         return None
     return Finding(
-        id=f"{cover.finding}@{decision.entry.id[:6]}.{decision.state}",
+        id=f"{cover.finding}@{decision.entry.short}",  # longer than the id of a decided part
         dataset=cover.dataset,
         variable=cover.variable,
         kind="check",

@@ -304,7 +304,7 @@ def test_a_knock_on_reopens_when_it_loses_its_cause_or_the_cause_reopens(study):
     assert [finding.status for finding in apply_ledger(study.case, run).result.findings] == ["approved", "open"]
     run = last_run(study.case)
     run.cells = run.cells.with_columns(pl.col("compare").replace("Active", "Other"))
-    assert [finding.status for finding in apply_ledger(study.case, run).result.findings] == ["open", "open"]
+    assert {(one.status, one.grade) for one in apply_ledger(study.case, run).result.findings} == {("open", "critical")}
 
 
 def test_an_approved_decision_cannot_be_rejected(study):

@@ -72,10 +72,10 @@ def test_a_wider_tolerance_leaves_the_base_on_its_own_reading(study, chosen, ver
 
 @pytest.mark.parametrize(("chosen", "verdict"), [("base", "fail"), ("compare", "pass")])
 def test_the_base_may_take_a_reading_over_with_other_last_digits(study, chosen, verdict):
-    study.deliver("qc", AGE={0: 0.3})
+    study.deliver("qc", AGE={0: 0.3, 1: 52})
     study.run()
     study.settle("ADSL.AGE", chosen=chosen)
-    study.deliver("production", AGE={0: 0.1 + 0.2})
+    study.deliver("production", AGE={0: 0.1 + 0.2, 1: 52 if chosen == "compare" else 51})
     assert study.run().verdict == verdict
 
 
