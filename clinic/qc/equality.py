@@ -112,4 +112,4 @@ def _beyond(x: pl.Series, y: pl.Series, tolerance: Tolerance) -> pl.Series | boo
         gap /= base / 2 + compare / 2 + tolerance.delta
     elif tolerance.method == "percent":
         gap = 100 * gap / base
-    return (gap > criterion) | ~gap.is_finite()
+    return gap > criterion  # to Polars, NaN is above every number

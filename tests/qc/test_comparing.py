@@ -1,5 +1,6 @@
 import datetime as dt
 import math
+from dataclasses import replace
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
@@ -70,6 +71,8 @@ UNEQUAL = [
     (DAY, 18262),
     (DAY, 21915.5),
     (NOON, 21915.0),
+    (NOON, 21915 * 86400.0 + 43200.001),
+    (DAY, 21915 + 1e-9),
     (NOON, None),
     (NOON, NOON.replace(microsecond=1)),
     (NOON.replace(tzinfo=PARIS), NOON.replace(tzinfo=TOKYO)),
@@ -301,3 +304,41 @@ def test_assert_frames_equal():
         assert_frames_equal(one(1), one(2), "ID")
     with pytest.raises(TypeError, match="equal"):
         bool(compare_frames(one(1), one(2), "ID"))
+
+
+def test_a_key_repeated_on_either_side_fails_by_itself():
+    result = compare_frames(one(1), one(1), "ID")
+    for side in ("duplicate_base", "duplicate_compare"):
+        assert not replace(result, pairs=replace(result.pairs, **{side: np.array([0])})).equal
+
+
+def test_identical_duplicates_pair_before_those_nearly_alike():
+    base = frame(ID=[1, 1], X=[1e9, 1e9 + 1])
+    assert not compare_frames(base, base.reverse(), "ID").cells
+
+
+def test_the_datasets_labels_are_compared():
+    base, compare = (replace(as_dataset(one(1)), label=label) for label in ("Events", "events"))
+    assert compare_frames(base, compare, "ID").sysinfo == 1
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "lengths", "encodings", "equal"),
+    [
+        ("abc", "abc", (3, 9), (None, None), True),
+        ("abc", "abcd", (3, 9), (None, None), False),
+        ("abc  d", "abc", (9, 3), (None, None), False),
+        (1.0, 1.0, (8, 3), (None, None), True),
+        (1.0 + 2**-30, 1.0, (8, 3), (None, None), False),
+        ("é", "é", (2, 2), ("utf-8", "cp1252"), False),
+    ],
+)
+def test_raw_rows_prove_no_more_than_their_bytes_say(a, b, lengths, encodings, equal, tmp_path):
+    sides = []
+    for name, value, length, encoding in zip("ab", (a, b), lengths, encodings, strict=True):
+        dataset = as_dataset(one(value))
+        dataset.variable("X").length = length
+        clinic.write(dataset, tmp_path / f"{name}.xpt")
+        sides.append(clinic.read(tmp_path / f"{name}.xpt", encoding=encoding))
+    assert tuple(side.variable("X").length for side in sides) == lengths
+    assert (not compare_frames(*sides, "ID").cells) == equal

@@ -1,12 +1,14 @@
 import polars as pl
 import pytest
 
+from clinic.datasets import as_dataset
 from clinic.qc import compare_frames
 from clinic.qc.assessment import assess
 from clinic.qc.context import Context, Work
 from clinic.qc.findings import Finding
-from clinic.qc.grading import grade
+from clinic.qc.grading import GradeRule, grade
 from clinic.records.result import FORMAT, Failure, Independence, Result
+from clinic.spec import DatasetSpec, Spec, VariableSpec
 
 
 def assessed(base, compare):
@@ -85,3 +87,19 @@ def test_the_verdict(grade, status, fields, exit_status):
     )
     result.judge()
     assert (result.exit_status, result.verdict == "pass") == (exit_status, exit_status == 0)
+
+
+def test_what_the_spec_the_keys_and_the_labels_say_bears_on_the_grade():
+    data = as_dataset(pl.DataFrame({"TERM": ["a"], "ROUTE": ["a"], "XFL": ["Y"]}))
+    data.variable("XFL").label = "Biopsy Population Flag"
+    spec = Spec(datasets={"ADX": DatasetSpec(variables=[VariableSpec(name="ROUTE", codelist="ROUTE")])})
+    context = Context(Work("a", {"ADX": data}), Work("b"), {"ADX": compare_frames(data, data, "TERM")}, spec)
+
+    def graded(variable, primary=(), rules=()):
+        finding = Finding(dataset="ADX", variable=variable, kind="values", pattern="case_or_space", count=1, summary="")
+        return grade(finding, context, primary, rules)[0]
+
+    assert [graded(name) for name in ("TERM", "ROUTE", "XFL", "NOTE")] == ["major", "major", "critical", "minor"]
+    assert graded("NOTE", primary=["adx"]) == "critical"
+    for other in ({"kind": "attribute"}, {"pattern": "rounding"}):
+        assert graded("XFL", rules=[GradeRule(grade="minor", **other)]) == "critical"

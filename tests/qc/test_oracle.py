@@ -137,7 +137,7 @@ def test_a_collision_of_key_hashes_cannot_pass(monkeypatch):
     monkeypatch.setattr(
         matching, "_hash", lambda column, *_: pl.repeat(1, len(column), dtype=pl.UInt64, eager=True).to_numpy()
     )
-    assert not clinic.compare_frames(pl.DataFrame({"ID": ["a"]}), pl.DataFrame({"ID": ["b"]}), "ID").equal
+    assert not clinic.compare_frames(pl.DataFrame({"ID": [1]}), pl.DataFrame({"ID": [2]}), "ID", tolerance=5).equal
 
 
 @given(st.lists(st.integers(0, 40), unique=True), st.lists(st.integers(0, 40), unique=True))
