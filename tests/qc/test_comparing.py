@@ -329,7 +329,7 @@ def test_the_datasets_labels_are_compared():
         ("abc", "abcd", (3, 9), (None, None), False),
         ("abc  d", "abc", (9, 3), (None, None), False),
         (1.0, 1.0, (8, 3), (None, None), True),
-        (1.0 + 2**-30, 1.0, (8, 3), (None, None), False),
+        (0x10_0020_2020_2020 / 2**52, 1.0, (8, 3), (None, None), False),  # its last five bytes look like blanks
         ("é", "é", (2, 2), ("utf-8", "cp1252"), False),
     ],
 )
