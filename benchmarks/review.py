@@ -67,6 +67,7 @@ def long_ledger(folder, decisions):
         cover = Cover(**names, count=10, subjects=10, cells=ledger.attach(as_attachment(own)))
         ledger.append("approve", "qc-lead", about=ledger.append("explain", "programmer", covers=[cover], **TEXTS).id)
     size = f"{len(ledger.entries) + 1:,} entries"
+    timed(f"Run, {size}", lambda: run_case(case))
     timed(f"Read and verify {size}", lambda: open_ledger(case))
     timed(f"Record a comment, {size}", lambda: comment(case, "ADX.V1", by="qc-lead", reason="Seen."))
     timed(f"Review page, {size}", lambda: report_page(last_standing(case).run, "token"))
