@@ -73,6 +73,7 @@ def derive(
     for dataset in datasets:
         if dataset not in spec.datasets:
             raise ClinicError(f"{case.spec} has no dataset {dataset}.{did_you_mean(dataset, spec.datasets)}")
+    visibility.check_documents(case, name, spec)
     side.sandbox = sandbox_for(case, name)
     side.execution = "sandboxed" if side.sandbox else "unconfined"
     if not side.sandbox:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 STRING = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
-SCRIPT = re.compile(rf"#[^\n]*|({STRING}|[\w.]+|<<?-|->|[=!<>]=|[^\s;{{}}])", re.DOTALL)
+SCRIPT = re.compile(rf"#[^\n]*|library\s*\([^()]*\)|({STRING}|[\w.]+|<<?-|->|[=!<>]=|[^\s;{{}}])", re.DOTALL)
 SAS = re.compile(r"""/\*.*?\*/|("[^"]*"|'[^']*'|\w+|\S)""", re.DOTALL)
 SAS_NAMING = {"data", "table", "view", "as", "macro", "let", "local", "global", "array", "libname", "value", "out"}
 WORD = re.compile(r"[\w'\"]")
@@ -34,14 +34,21 @@ def tokenize(name: str, text: str) -> Tokens:
     return _sas(text) if name.lower().endswith(".sas") else _script(text)
 
 
+def _string(text: str, name: str) -> list[str]:
+    """A string's pieces, and the names that stand between them in the form of the pattern `name`."""
+    return [part if odd % 2 else f"'{part}'" for odd, part in enumerate(re.split(name, text))]
+
+
 def _script(text: str) -> Tokens:
-    """R, and whatever else has comments that start with #."""
-    words = [word for word in SCRIPT.findall(text) if word]
-    tokens = ["=" if word in ("<-", "<<-") else f"'{word[1:-1]}'" if word[0] in "'\"" else word for word in words]
-    own, in_parameters = set(), False
+    """R, and whatever else has comments that start with #. As in Python, imports are left out."""
+    tokens: list[str] = []
+    for word in filter(None, SCRIPT.findall(text)):
+        tokens += _string(word[1:-1], r"\{([\w.]+)\}") if word[0] in "'\"" else ["=" if "<-" in word else word]
+    own, depth = set(), 0  # of the brackets around a function's parameters
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
-        in_parameters = token != ")" and (in_parameters or (before in ("function", "\\") and token == "("))
-        if after in ("=", "in") or before == "->" or (in_parameters and before in "(,"):
+        if depth or before in ("function", "\\"):
+            depth += (token == "(") - (token == ")")
+        if after in ("=", "in") or before == "->" or (depth == 1 and before in "(,"):
             own.add(token)
     return Tokens(tokens, {name for name in own if name[0].isalpha() or name[0] == "."})
 
@@ -73,8 +80,7 @@ def _sas_statements(text: str) -> Iterator[list[str]]:
             yield from filter(None, [statement])
             statement = []
         elif word and word[0] in "'\"":
-            parts = re.split(r"&(\w+)", word[1:-1])  # macro variables are names, even in a string
-            statement += [part.lower() if odd % 2 else f"'{part}'" for odd, part in enumerate(parts)]
+            statement += [part if part[0] == "'" else part.lower() for part in _string(word[1:-1], r"&(\w+)")]
         elif word:
             statement.append(word.lower())
     yield from filter(None, [statement])
@@ -82,43 +88,57 @@ def _sas_statements(text: str) -> Iterator[list[str]]:
 
 def _python(tree: ast.Module) -> Tokens:
     imported: dict[str, list[str]] = {}
-    own: set[str] = set()
+    own = set(_bound(tree))
     for node in ast.walk(tree):
         if isinstance(node, ast.Import | ast.ImportFrom):
             module = node.module.split(".") if isinstance(node, ast.ImportFrom) and node.module else []
             imported |= {alias.asname or alias.name: [*module, *alias.name.split(".")] for alias in node.names}
-        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
-            own.add(node.name)
-        elif isinstance(node, ast.arg):
-            own.add(node.arg)
-        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-            own.add(node.id)
     functions = [list(_words(node, imported)) for node in tree.body if isinstance(node, ast.FunctionDef)]
-    functions.sort(key=lambda words: [word for word in words if not word.isidentifier()])  # their order is layout
+    # Their order is layout.
+    functions.sort(key=lambda words: ([w for w in words if not w.isidentifier()], [w for w in words if w not in own]))
     rest = [list(_words(node, imported)) for node in tree.body if not isinstance(node, ast.FunctionDef)]
     return Tokens([word for words in (*functions, *rest) for word in words], own)
 
 
-def _words(node: object, imported: dict[str, list[str]]) -> Iterator[str]:
-    """Imports are left out and their names spelt in full, so that an alias or their order changes nothing."""
+def _bound(tree: ast.AST) -> Iterator[str]:
+    for node in ast.walk(tree):
+        match node:
+            case (
+                ast.FunctionDef(name=name)
+                | ast.ClassDef(name=name)
+                | ast.ExceptHandler(name=str(name))
+                | ast.arg(arg=name)
+                | ast.Name(id=name, ctx=ast.Store())
+                | ast.Attribute(value=ast.Name(id="self"), attr=name, ctx=ast.Store())
+            ):
+                yield name
+
+
+def _words(node: object, names: dict[str, list[str]]) -> Iterator[str]:
+    """Imports are left out and their names spelt in full, and a function's own names are numbered."""
+    if isinstance(node, ast.FunctionDef | ast.Lambda):
+        names = names | {name: [f"_{number}"] for number, name in enumerate(dict.fromkeys(_bound(node)))}
     match node:
         case ast.Import() | ast.ImportFrom() | ast.Expr(value=ast.Constant()) | ast.Pass() | ast.expr_context():
             pass
+        case ast.Constant(value=str(text)):  # pandas' query reaches a name through @
+            yield from (word for part in _string(text, r"@(\w+)") for word in names.get(part, [part]))
         case ast.Constant(value=value):
             yield repr(value)
-        case ast.Name(id=name):
-            yield from imported.get(name, [name])
+        case ast.Name(id=name) | ast.arg(arg=name):
+            yield from names.get(name, [name])
         case ast.Attribute(value=value, attr=name):
-            yield from (*_words(value, imported), name)
+            yield from (*_words(value, names), name)
         case ast.AnnAssign(target=target, value=ast.expr() as value):
-            yield from _words(ast.Assign([target], value), imported)
+            yield from _words(ast.Assign([target], value), names)
         case ast.AST():
             yield f"<{type(node).__name__}>"
             for field, value in ast.iter_fields(node):
                 if field not in ("annotation", "returns"):
-                    yield from _words(value, imported)
+                    yield from _words(value, names)
         case list():
             for item in node:
-                yield from _words(item, imported)
+                yield from _words(item, names)
+            yield "<end>"
         case str():
             yield node

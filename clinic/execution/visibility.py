@@ -36,6 +36,18 @@ def private(case: Case, side: str | None = None) -> set[Path]:
     return {place.resolve() for place in places}
 
 
+def check_documents(case: Case, side: str, spec: Spec) -> None:
+    """Both sides get the documents, so none may be an answer or a part of one side's work."""
+    own = programs_folder(case, side)
+    for path in case.documents:
+        answer = path.suffix.lower() in SUFFIXES and bare_name(path.stem) in spec.datasets
+        if answer or not within(path, {Path(path.anchor), *filter(None, [own])}, private(case, side)):
+            raise ClinicError(
+                f"{case.file}: {path} is an analysis dataset or lies among files that {side} must not see. "
+                "Take it off `documents`, or move it if both sides may read it."
+            )
+
+
 def linked_from_other_side(case: Case, side: str) -> set[Path]:
     """Where the other side's symbolic links lead."""
     other = next(name for name in case.implementers if name != side)

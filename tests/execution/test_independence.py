@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from clinic.datasets import as_dataset, write
+from clinic.errors import ClinicError
 from clinic.execution.copies import Program, copied
 from clinic.execution.independence import independence
 
@@ -92,6 +93,28 @@ def test_another_source_value_or_operator_is_no_copy(suffix, change):
     assert not copies({f"adsl.{suffix}": original}, {f"adsl.{suffix}": copy.replace(*change)})
 
 
+@pytest.mark.parametrize(
+    ("name", "original", "copy"),
+    [
+        ("a.py", "try: f()\nexcept OSError as e: print(e)", "try: f()\nexcept OSError as why: print(why)"),
+        ("a.py", "cut = 65\ndm.query('AGE > @cut')", "old = 65\ndm.query('AGE > @old')"),
+        ("a.py", "class A:\n def f(self): self.dm = 1", "class B:\n def g(self): self.people = 1"),
+        ("a.py", "def f(x, y): x + y\ndef g(y, x): x - y", "def f(a, b): a + b\ndef g(a, b): b - a"),
+        ("a.py", "def f(x): x.min()\ndef g(x): x.max()\nf(g)", "def h(x): x.max()\ndef k(x): x.min()\nk(h)"),
+        ("a.py", "def f(cut): f(cut=cut)\nf(cut=1)", "def g(old): g(old=old)\ng(old=1)"),
+        ("a.R", 'In <- getwd(); glue("{In}/dm.csv")', 'src <- getwd(); glue("{src}/dm.csv")'),
+        ("a.R", "f <- function(a = c(1), b) a + b", "g <- function(x = c(1), y) x + y"),
+        ("a.R", "library(dplyr)\nlibrary(haven)\nx <- 1", "library(haven)\nlibrary(dplyr)\nx <- 1"),
+    ],
+)
+def test_no_kind_of_name_hides_a_copy(name, original, copy):
+    assert copies({name: original}, {name: copy})
+
+
+def test_where_a_block_ends_is_not_layout():
+    assert not copies({"a.py": "if a:\n f()\n g()"}, {"a.py": "if a:\n f()\ng()"})
+
+
 def test_using_another_of_its_own_variables_is_no_copy():
     start = "first = ex.min()\nlast = ex.max()\n"
     assert not copies({"a.py": start + "day = first"}, {"a.py": start + "day = last"})
@@ -125,6 +148,14 @@ def test_two_sandboxed_programs_are_enforced_though_their_outputs_are_equal(stud
     assert "may share its mistakes" in independence(study.case, base, compare).reasons[0]
     compare.side.unproven = "Its host can read files."
     assert independence(study.case, base, compare).level == "attested"
+
+
+@pytest.mark.parametrize("document", ["production/notes.md", "reference/adsl.csv"])
+def test_a_document_cannot_carry_an_answer_or_the_other_sides_work(study, document):
+    study.configure(documents=[document])
+    study.write(document, "USUBJID\nA\n"), study.copier("qc/adsl.py")
+    with pytest.raises(ClinicError, match="Take it off `documents`"):
+        study.derive("qc")
 
 
 def test_delivered_and_unconfined_sides_are_attested_with_the_reason(study):
