@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from msgspec import Struct
 
+from clinic.agents.privacy.cohort import SUBJECT
+from clinic.agents.privacy.disclosure import Disclosure
 from clinic.datasets import Dataset
 from clinic.qc.text import as_text, counted
-from clinic.spec import Spec, VariableSpec
+from clinic.spec import VariableSpec
 
 
 class Fault(Struct):
@@ -19,16 +21,17 @@ class Fault(Struct):
         return f"{self.about}: {self.text}"
 
 
-def faults(spec: Spec, name: str, dataset: Dataset) -> list[Fault]:
-    wanted = spec.datasets[name]
+def faults(disclosure: Disclosure, name: str, dataset: Dataset) -> list[Fault]:
+    wanted = disclosure.spec.datasets[name]
     found = [Fault("ROWS", "there are none", True)] * (not dataset.rows)
     if extra := set(dataset.names) - {variable.name for variable in wanted.variables}:
         found.append(Fault("VARIABLES", f"{len(extra)} that the spec does not list"))
     keyed = wanted.keys and all(key in dataset for key in wanted.keys)
-    if keyed and (twice := int(dataset.frame(wanted.keys).is_duplicated().sum())):
-        found.append(Fault("KEYS", f"{counted(twice, 'row')} with duplicate keys ({', '.join(wanted.keys)})", True))
+    if keyed and (twice := dataset.frame(wanted.keys).is_duplicated()).any():
+        rows = _how_many(disclosure, dataset, twice, "row")
+        found.append(Fault("KEYS", f"{rows} with duplicate keys ({', '.join(wanted.keys)})", True))
     for variable in wanted.variables:
-        found += _of_variable(spec, variable, dataset)
+        found += _of_variable(disclosure, variable, dataset)
     return found
 
 
@@ -38,15 +41,24 @@ def unanswered(found: Sequence[Fault], limitations: Sequence[str]) -> list[Fault
     return [fault for fault in found if not (fault.of_data and fault.about in owned)]
 
 
-def _of_variable(spec: Spec, variable: VariableSpec, dataset: Dataset) -> Iterator[Fault]:
+def _how_many(disclosure: Disclosure, dataset: Dataset, rows: pl.Series, noun: str) -> str:
+    """A misspelt treatment fails on one arm's rows, and their count would be that arm's size."""
+    cohort = disclosure.cohort
+    if SUBJECT in dataset and cohort.groups(cohort.subject_of(dataset.frame([SUBJECT]).filter(rows)))["blind"].all():
+        return counted(int(rows.sum()), noun)
+    return f"some {noun}s"
+
+
+def _of_variable(disclosure: Disclosure, variable: VariableSpec, dataset: Dataset) -> Iterator[Fault]:
     name = variable.name
     if name not in dataset:
         yield Fault(name, "is missing from the dataset")
         return
-    values, stored = dataset.frame([name])[name].drop_nulls(), dataset.variable(name).type
-    if values.is_empty():
+    values, stored = dataset.frame([name])[name], dataset.variable(name).type
+    if not values.count():
         return
-    if variable.type and (variable.type == "text") != (stored == "text"):
+    span = values.dtype == pl.Duration and variable.type != "time"  # pandas' date - date, which counts in seconds
+    if variable.type and (span or (variable.type == "text") != (stored == "text")):
         yield Fault(name, f"has the type {stored}, and the spec says {variable.type}")
         return
     wrong = {}
@@ -54,9 +66,9 @@ def _of_variable(spec: Spec, variable: VariableSpec, dataset: Dataset) -> Iterat
         wrong["not whole"] = values != values.round()
     if variable.length and stored == "text":
         wrong[f"longer than {variable.length} bytes"] = values.str.len_bytes() > variable.length
-    if codes := list(spec.codelists.get(variable.codelist or "", ())):
+    if codes := list(disclosure.spec.codelists.get(variable.codelist or "", ())):
         allowed = pl.Series(codes) if stored == "text" else as_text(pl.Series(codes).cast(float, strict=False))
         wrong[f"outside the codelist {variable.codelist}"] = ~as_text(values).is_in(allowed.implode())
     for text, rows in wrong.items():
         if rows.any():
-            yield Fault(name, f"{counted(int(rows.sum()), 'value')} {text}", True)
+            yield Fault(name, f"{_how_many(disclosure, dataset, rows, 'value')} {text}", True)

@@ -66,7 +66,8 @@ class Reading:
         self._views: dict[str, View] = {}
 
     def view(self, name: str) -> View:
-        name, known = name.upper(), [*self.collected, *self.derived]
+        name = (Path(name).stem if is_table(Path(name)) else name).upper()  # the briefing lists the files
+        known = [*self.collected, *self.derived]
         if name not in known:
             raise Refusal(f"there is no dataset {name}. You have {', '.join(known)}.")
         if name not in self._views:

@@ -67,6 +67,8 @@ class Seat:
                 f"Name a `model` in {self.case.file}, or write it through `clinic mcp`."
             )
         bench, folder, first = self.workbench(dataset, adam), self.attempt(dataset), len(self.crew.transcripts)
+        if not sandbox_for(self.case, self.name):
+            folder /= "unconfined"  # so that no sandboxed run resumes it, and is then called blind
         self.crew.progress = lambda text: self.progress(f"{self.name}: {dataset}, {text}")
         sections = bench.sections() | {"challenge": "\n".join(challenge.text() for challenge in challenges)}
         if earlier := self.own_program(dataset):

@@ -129,7 +129,7 @@ class Workbench(Reading):
             problem = f"must write exactly one dataset file named {self.dataset.lower()} to $CLINIC_OUT"
         else:
             try:
-                return faults(self.library.spec, self.dataset, self._read(outcome.output))
+                return faults(self.disclosure, self.dataset, self._read(outcome.output))
             except ClinicError:
                 problem = "wrote a file that cannot be read with the spec's types"
         return [Fault("PROGRAM", problem)]

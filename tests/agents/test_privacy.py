@@ -1,12 +1,12 @@
 import re
-from datetime import date
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
 
 from clinic.agents.privacy.disclosure import Disclosure
 from clinic.agents.privacy.made_up import made_up
-from clinic.agents.privacy.profiles import by_group, profile
+from clinic.agents.privacy.profiles import by_group, first_rows, profile
 from clinic.agents.tools import Refusal
 from clinic.datasets import as_dataset
 from clinic.errors import ClinicError
@@ -97,6 +97,13 @@ def test_treatment_is_found_under_any_name(dm):
 def test_a_header_that_is_a_row_of_data_is_not_sent(dm):
     with pytest.raises(ClinicError, match="header row"):
         opened(dm, pl.DataFrame({"MARK-ID-0001": ["x"], "Mark-Verbatim": ["y"]}))
+
+
+def test_rows_are_made_up_for_any_type(dm):
+    odd = dm.with_columns(SPAN=timedelta(1), NONE=None, RATIO=pl.col("AGE") / (pl.col("AGE") % 2))
+    disclosure, view = opened(dm, odd)
+    rows = made_up(disclosure, view)
+    assert rows["SPAN"].dtype == pl.Duration and "MADE-UP-8" in first_rows(disclosure, rows)
 
 
 def test_made_up_rows_keep_types_codes_and_shapes(dm):

@@ -102,6 +102,30 @@ def test_failed_checks_go_back_and_the_data_can_be_blamed_only_in_writing(study,
     assert not study.leaks(first)
 
 
+@pytest.mark.parametrize(("unblinded", "count"), [(False, "some"), (True, "18")])
+def test_a_check_that_fails_on_one_arm_is_not_counted_while_blind(study, unblinded, count):
+    study.configure(unblinded=unblinded)
+    code = study.adsl.replace('pl.col("AGE") >= 65', 'pl.col("ARM") == "Active"').replace('"Old"', '"Elder"')
+    answer = study.seat().workbench("ADSL", study.folder / "none").run_program(study.opening + code)
+    assert f"AGEGR1: {count} values outside" in answer
+
+
+def test_a_dataset_can_be_named_by_its_file_and_summarised_as_a_whole(study):
+    bench = study.seat().workbench("ADSL", study.folder / "none")
+    assert bench.summarize_by_group("dm.parquet", [], of="AGE").splitlines()[1].startswith("36 | 36 | [")
+
+
+def test_an_unconfined_conversation_is_not_resumed_as_a_blind_one(study, model):
+    agent = {"model": "scripted", "base_url": model.url, "max_steps": 1}
+    study.configure(implementers={"production": {"programs": "production"}, "qc": {"agent": agent, "unconfined": "x"}})
+    model.script("implementer", model.call("describe_dataset", name="DM"), "No call.")
+    for _ in range(2):
+        with pytest.raises(ClinicError, match="budget"):
+            study.author()
+        study.configure(agent)
+    assert [len(request["messages"]) for request in model.requests] == [2, 2]
+
+
 @pytest.mark.parametrize(
     ("code", "told"),
     [
@@ -110,6 +134,7 @@ def test_failed_checks_go_back_and_the_data_can_be_blamed_only_in_writing(study,
         ('raise SystemExit(dm["SUBJID"][3] % 251 or 1)', "stopped with an error\n"),
         ('open(os.environ["CLINIC_OUT"] + "/adsl.csv", "w").write("AGE\\n" + dm["USUBJID"][3])', "cannot be read"),
         ('save(dm.select(AGEGR1="USUBJID", AGE="SUBJID", SEX="INVNAM", USUBJID="USUBJID"), "adsl")', "~text x36"),
+        ('save(dm.select("USUBJID", AGE=pl.duration(days="AGE")), "adsl")', "AGE: has the type time"),
         ('save(dm.pivot("USUBJID", index="SEX", values="AGE"), "adsl"); save(dm, dm["USUBJID"][3])', "VARIABLES: 37"),
     ],
 )

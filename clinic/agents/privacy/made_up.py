@@ -36,6 +36,7 @@ def made_up(disclosure: Disclosure, view: View) -> pl.DataFrame:
         column = pl.Series(name, values, pl.String)
         if dtype.is_temporal():
             column = column.str.to_datetime("%Y-%m-%dT%H:%M:%S")
+            column = column - FIRST_DAY if dtype == pl.Duration else column
         columns.append((column.cast(float, strict=False) if dtype.is_numeric() else column).cast(dtype, strict=False))
     return pl.DataFrame(columns)
 

@@ -91,7 +91,8 @@ def by_group(disclosure: Disclosure, view: View, by: list[str], of: str | None =
     for group in groups.filter("countable").head(MOST_GROUPS).to_dicts():
         cells: list[Any] = [*(shown(group[name]) for name in by), group["rows"], group["subjects"]]
         if of:
-            rows = labels.select(pl.all_horizontal(pl.col(name).eq_missing(group[name]) for name in by)).to_series()
+            same = [pl.col(name).eq_missing(group[name]) for name in by]
+            rows = labels.select(pl.all_horizontal(same)).to_series() if by else None
             cells.append(quartiles(disclosure, view, of, rows) or "?")
         lines.append(" | ".join(map(str, cells)))
     if left := groups.height - len(lines) + 1:
@@ -112,4 +113,4 @@ def _follows_treatment(disclosure: Disclosure, view: View, name: str) -> bool:
 def first_rows(disclosure: Disclosure, frame: pl.DataFrame) -> str:
     """For made-up rows, and for real ones under `share: rows`."""
     names = [name for name in frame.columns if not (disclosure.rows and disclosure.is_treatment(name))]
-    return frame.select(names).head(MOST_ROWS).write_csv()
+    return frame.select(names).head(MOST_ROWS).with_columns(pl.col(pl.Duration).dt.to_string()).write_csv()
