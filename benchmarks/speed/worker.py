@@ -20,8 +20,8 @@ def diffly_job(base, compare, keys):
     import diffly
 
     result = diffly.compare_frames(base, compare, primary_key=keys, rel_tol=1e-12)
-    shares, joined, _ = result.fraction_same(), result.num_rows_joined(), result.joined_unequal()
-    only_base, _ = result.left_only(), result.right_only()
+    shares, only_base, *_ = result.fraction_same(), result.left_only(), result.right_only(), result.joined_unequal()
+    joined = len(base) - len(only_base)
     return {name: round((1 - share) * joined) for name, share in shares.items()}, len(only_base)
 
 

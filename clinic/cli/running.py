@@ -124,6 +124,7 @@ def compare(options: Namespace) -> int:
             spec=options.spec,
             datasets=options.dataset,
             encoding=options.encoding,
+            with_evidence=bool(options.json or options.out),
             progress=report,
         )
         compared.result.fail_on = options.fail_on

@@ -35,7 +35,7 @@ class Source(Protocol):
 class RecordSource(Source, Protocol):
     """A source of fixed-width rows, whose cells can be proved equal without decoding them."""
 
-    codec: str  # two sources with one codec decode equal bytes to equal values; it covers the text encoding
+    codec: str  # with one codec, equal bytes are equal values; it covers a declared text encoding
     fields: Sequence[tuple[int, int]]  # each column's offset and width; text is padded with blanks
 
     def records(self, rows: Rows) -> NDArray[np.uint8]:

@@ -31,7 +31,7 @@ class Transport(FixedWidth):
 
     @property
     def codec(self) -> str:
-        return f"xpt {self.encoding}"
+        return f"xpt {self.declared}"
 
     def records(self, rows: Rows) -> Bytes:
         return self.table[rows] if isinstance(rows, slice) else self.table.take(rows, axis=0)

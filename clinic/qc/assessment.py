@@ -51,8 +51,10 @@ def assess(
         finding = found.finding
         finding.grade, finding.rule = grade(finding, context, primary, rules)
         finding.caused_by = found.cause.finding.id if found.cause else None
-        first = _listing(finding, found.cells.head(EXAMPLES), context).select("key", "base", "compare")
-        finding.examples = [Example(**row) for row in first.iter_rows(named=True)]
+        if not context.with_evidence:
+            continue
+        first = zip(*_texts(finding, found.cells.head(EXAMPLES), context).values(), strict=True)
+        finding.examples = [Example(key=key, base=base, compare=compare) for key, base, compare in first]
         subjects = _of_rows(finding, found.cells, context, None)
         finding.subjects = subjects.drop_nulls().n_unique() or None
     for found in every:
@@ -75,11 +77,14 @@ def _name(every: list[Discrepancy]) -> None:
         finding.id = handle if seen[handle.upper()] == 1 else f"{handle}.{seen[handle.upper()]}"
 
 
-def _listing(finding: Finding, cells: pl.DataFrame, context: Context) -> pl.DataFrame:
+def _texts(finding: Finding, cells: pl.DataFrame, context: Context) -> dict[str, pl.Series]:
     key = cells["key"] if "key" in cells.columns else _of_rows(finding, cells, context, _keys(finding, context))
+    return {"key": key.fill_null(""), "base": cell_text(cells, "base"), "compare": cell_text(cells, "compare")}
+
+
+def _listing(finding: Finding, cells: pl.DataFrame, context: Context) -> pl.DataFrame:
+    frame = pl.DataFrame({"subject": _of_rows(finding, cells, context, None), **_texts(finding, cells, context)})
     rows = {name: cells.get_column(name, default=None) for name in ("base_row", "compare_row")}
-    columns = {"subject": _of_rows(finding, cells, context, None), "key": key.fill_null("")}
-    frame = pl.DataFrame({**columns, **{side: cell_text(cells, side) for side in ("base", "compare")}})
     return frame.with_columns(finding=pl.lit(finding.id), **rows).select(CELLS.names()).cast(CELLS)
 
 

@@ -138,15 +138,20 @@ def _hashes(
         for place, (first, second) in enumerate(types):
             if left:
                 hashed = _hash(left[place], first, second, zoned[place], coarse)
-                hashes[0][batch] = hashes[0][batch] * MIXER + hashed
+                _mix(hashes[0][batch], hashed)
             if right:
                 if not (left and first == second and _identical_text(left[place], right[place])):
                     hashed = _hash(right[place], second, first, zoned[place], coarse)
-                hashes[1][batch] = hashes[1][batch] * MIXER + hashed
+                _mix(hashes[1][batch], hashed)
 
     if names:
         in_threads(fill, batches(max(map(len, rows)), max(BATCH_CELLS // len(names), MIN_BATCH)))
     return hashes
+
+
+def _mix(hashes: Hashes, more: Hashes) -> None:
+    hashes *= MIXER
+    hashes += more
 
 
 def _identical_text(a: pa.Array | pa.ChunkedArray, b: pa.Array | pa.ChunkedArray) -> bool:

@@ -74,9 +74,7 @@ class RecordProver:
         self.spans: list[_Span] = []
         self.padding: list[tuple[int, str, slice]] = []  # the side, and what its longer text has beyond the other's
         a, b = base.source, compare.source
-        # Finding a codec takes a pass over the file.
-        first, second = in_threads(lambda source: isinstance(source, RecordSource) and source.codec, (a, b))
-        if not (first and first == second and isinstance(a, RecordSource) and isinstance(b, RecordSource)):
+        if not (isinstance(a, RecordSource) and isinstance(b, RecordSource) and a.codec == b.codec):
             return
         self.sources = a, b
         self.block = max(1, BLOCK_BYTES // max(offset + width for offset, width in (*a.fields, *b.fields)))

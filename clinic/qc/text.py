@@ -6,13 +6,15 @@ from collections.abc import Sequence
 import polars as pl
 
 from clinic.datasets.dataset import Dataset, Positions
-from clinic.datasets.values import normalised, special_missing, typed
+from clinic.datasets.values import normalised_frame, special_missing, typed
 
 
 def as_text(values: pl.Series, codes: pl.Series | None = None) -> pl.Series:
     """Null stands for a missing value, unless `codes` has its special missing code."""
     if values.dtype.is_float():
-        text = values.cast(pl.String).str.strip_suffix(".0").replace("-0", "0")
+        text = (
+            values.to_frame().select(pl.first().cast(pl.String).str.strip_suffix(".0").replace("-0", "0")).to_series()
+        )
     elif values.dtype == pl.Datetime:
         text = values.dt.to_string("%Y-%m-%dT%H:%M:%S%.f" + ("%:z" if getattr(values.dtype, "time_zone", None) else ""))
     elif values.dtype == pl.Time:
@@ -26,9 +28,8 @@ def as_text(values: pl.Series, codes: pl.Series | None = None) -> pl.Series:
 
 def text_frame(dataset: Dataset, names: Sequence[str], rows: Positions) -> pl.DataFrame:
     columns = dataset.series(dict.fromkeys(names), rows)
-    return pl.DataFrame(
-        [as_text(normalised(typed(c, dataset.variable(c.name).type)), special_missing(c)) for c in columns]
-    )
+    values = normalised_frame(pl.DataFrame([typed(column, dataset.variable(column.name).type) for column in columns]))
+    return pl.DataFrame([as_text(values[column.name], special_missing(column)) for column in columns])
 
 
 def key_text(dataset: Dataset, keys: Sequence[str], rows: Positions) -> pl.Series:

@@ -37,6 +37,7 @@ def compare_paths(
     spec: Path | None = None,
     datasets: Sequence[str] = (),
     encoding: str | None = None,
+    with_evidence: bool = True,
     progress: Progress = quiet,
 ) -> Compared:
     for path in (base, compare):
@@ -44,7 +45,9 @@ def compare_paths(
             raise ClinicError(f"{path} does not exist.")
     if base.is_dir() != compare.is_dir():
         raise ClinicError(f"Give two files or two folders; only one of {base} and {compare} is a folder.")
-    context = Context(Work("base"), Work("compare"), spec=read_spec(spec) if spec else None)
+    context = Context(
+        Work("base"), Work("compare"), spec=read_spec(spec) if spec else None, with_evidence=with_evidence
+    )
     uncompared = Uncompared()
     excluded: list[str] = []
     if base.is_dir():

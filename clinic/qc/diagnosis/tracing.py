@@ -33,7 +33,7 @@ def diagnose(found: list[Discrepancy], context: Context) -> list[Discrepancy]:
     explain_structure(found, tracer.scopes)
     result = [part for one in found for part in tracer.parts.get(one, [one])]
     for one in result:
-        if one.cause is None and one.finding.dataset in tracer.scopes:
+        if context.with_evidence and one.cause is None and one.finding.dataset in tracer.scopes:
             one.finding.evidence = evidence(tracer.scopes[one.finding.dataset], one)
     return result
 
