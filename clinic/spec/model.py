@@ -47,7 +47,8 @@ class DatasetSpec(Struct, kw_only=True, omit_defaults=True, forbid_unknown_field
     variables: list[VariableSpec]
 
     def variable(self, name: str) -> VariableSpec | None:
-        return next((variable for variable in self.variables if variable.name == name.upper()), None)
+        name = name.upper()
+        return next((variable for variable in self.variables if variable.name == name), None)
 
 
 class Spec(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
