@@ -140,7 +140,10 @@ def test_a_fresh_clone_writes_the_adrg_and_traces_its_sentences(study, cli):
     study.case.state.rename(study.folder / "elsewhere")
     assert all(text in study.adrg() for text in ("has not been run", "S-03"))
     trail = cli("trace", study.folder, entry.short).out
-    assert all(text in trail for text in ("Approval: qc-lead", entry.run, entry.hashes["production/adsl.parquet"], "USUBJID=S-03"))
+    assert all(
+        text in trail
+        for text in ("Approval: qc-lead", entry.run, entry.hashes["production/adsl.parquet"], "USUBJID=S-03")
+    )
 
 
 def test_notes_are_routed_by_the_templates_titles(study):

@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 
 
 class Pattern(NamedTuple):
-    name: str
+    name: str | None  # None where the text only describes the cells
     text: str
 
 

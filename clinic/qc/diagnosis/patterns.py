@@ -167,6 +167,12 @@ def _recode(cells: Cells) -> Pattern | None:
     if not told or not _is_coded(cells):
         return None
     (base, compare, _), *more = value_pairs(cells)
+    values = pl.concat([pairs[side].cast(pl.String) for side in ("base", "compare")])
+    if pairs.height == 2 and values.null_count() == 2 and values.n_unique() == 2:
+        counts = (
+            f"{side} alone on {absent.sum():,}" for side, absent in zip(cells.sides, cells.missing[::-1], strict=True)
+        )
+        return Pattern(None, f"it is set on different rows, by {' and '.join(counts)}")
     first = f"{cells.sides[0]} has {base} where {cells.sides[1]} has {compare}"
     return Pattern("recode", listed([first, *(f"{base} for {compare}" for base, compare, _ in more)]))
 

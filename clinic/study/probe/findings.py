@@ -93,7 +93,7 @@ def _disagreement(search: Search, sightings: list[Sighting]) -> Finding:
     others.pop(str(finding.condition), None)
     finding.count += len(others)
     if others:
-        finding.summary += f" The same happens with {counted(len(others), 'other change')}, such as: {next(iter(others))}."
+        finding.summary += f" Likewise with {counted(len(others), 'other change')}, such as: {next(iter(others))}."
         rows: list[list[str | None]] = [[text, cell.key, cell.base, cell.compare] for text, cell in others.items()]
         finding.evidence.tables = [
             Table(title="Other changes", columns=["if", "key", *sides], rows=rows[:OTHERS_LISTED])

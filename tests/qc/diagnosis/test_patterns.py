@@ -127,3 +127,8 @@ def test_a_ladder_of_offsets_is_one_finding(patterns):
     assert [f.pattern for f in patterns(DAYS, [day + timedelta(n) for day, n in zip(DAYS, shifts, strict=True)])] == [
         None
     ]
+
+
+def test_a_flag_set_on_other_rows_is_no_recode(patterns):
+    (finding,) = patterns(["Y", "Y", None, None, "Y"] * 3, [None, None, "Y", None, "Y"] * 3)
+    assert finding.pattern is None and "base alone on 6 and compare alone on 3" in finding.summary
