@@ -35,11 +35,14 @@ class Source(Protocol):
 class RecordSource(Source, Protocol):
     """A source of fixed-width rows, whose cells can be proved equal without decoding them."""
 
-    codec: str  # with one codec, equal bytes are equal values; it covers a declared text encoding
+    codec: str  # with one codec and one encoding, equal bytes are equal values
     fields: Sequence[tuple[int, int]]  # each column's offset and width; text is padded with blanks
 
     def records(self, rows: Rows) -> NDArray[np.uint8]:
         """One row of bytes for each row asked for."""
+
+    def encoding_in(self, records: NDArray[np.uint8]) -> str | None:
+        """None where their text is all ASCII, which spares finding the file's encoding."""
 
 
 @dataclass

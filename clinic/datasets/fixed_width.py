@@ -53,6 +53,9 @@ class FixedWidth(ABC):
             self._note("The file names no encoding and is not UTF-8, so it was read as Windows-1252.")
         return encoding
 
+    def encoding_in(self, records: Bytes) -> str | None:
+        return self.encoding if self._fields_beyond_ascii(records) else None
+
     def read(self, columns: Sequence[int], rows: Rows) -> list[pa.Array | pa.ChunkedArray]:
         fields = [self.fields[column] for column in columns]
 
@@ -105,16 +108,15 @@ class FixedWidth(ABC):
     def _beyond_ascii(self) -> list[bytes]:
         """The distinct text values that are not ASCII."""
         found: set[bytes] = set()
-        texts, in_text = list(compress(self.fields, self.is_text)), np.zeros(self.width, bool)
-        for offset, width in texts:
-            in_text[offset : offset + width] = True
         for records in self._blocks(ALL):
-            high = _any_bits(records) >= 128
-            for offset, width in texts if (high & in_text).any() else ():
-                if high[offset : offset + width].any():
-                    cells = records[:, offset : offset + width]
-                    found.update(np.unique(cells[cells.max(axis=1) >= 128].view(f"V{width}")).tolist())
+            for offset, width in self._fields_beyond_ascii(records):
+                cells = records[:, offset : offset + width]
+                found.update(np.unique(cells[cells.max(axis=1) >= 128].view(f"V{width}")).tolist())
         return sorted(found)
+
+    def _fields_beyond_ascii(self, records: Bytes) -> list[tuple[int, int]]:
+        bits = _any_bits(records).tobytes()
+        return [(at, width) for at, width in compress(self.fields, self.is_text) if not bits[at : at + width].isascii()]
 
     def _note(self, note: str) -> None:
         if note not in self.notes:

@@ -51,7 +51,7 @@ class Paged(FixedWidth):
 
     @property
     def codec(self) -> str:
-        return f"sas7bdat {self.order} {self.declared}"
+        return f"sas7bdat {self.order}"
 
     def records(self, rows: Rows) -> Bytes:
         return windows(self.content, f"V{self.width}")[self.starts[rows]].view(np.uint8).reshape(-1, self.width)

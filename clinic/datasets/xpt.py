@@ -28,10 +28,7 @@ NAMESTR = struct.Struct(">H2xHH8s40s8sHH4x8sHHI")
 @dataclass(eq=False)
 class Transport(FixedWidth):
     table: Bytes
-
-    @property
-    def codec(self) -> str:
-        return f"xpt {self.declared}"
+    codec = "xpt"
 
     def records(self, rows: Rows) -> Bytes:
         return self.table[rows] if isinstance(rows, slice) else self.table.take(rows, axis=0)

@@ -107,6 +107,9 @@ class RecordProver:
 
     def _unproved(self, base_rows: Positions, compare_rows: Positions, first: int) -> Iterator[tuple[str, Positions]]:
         a, b = self.sources[0].records(as_rows(base_rows)), self.sources[1].records(as_rows(compare_rows))
+        if (encoding := self.sources[0].encoding_in(a)) and encoding != self.sources[1].encoding_in(b):
+            yield from ((name, np.arange(len(a)) + first) for name in self.names)
+            return
         for span in self.spans:
             differs = a[:, span.left : span.ends[0]] != b[:, span.right : span.ends[1]]
             if not len(rows := np.flatnonzero(differs.any(axis=1))):
