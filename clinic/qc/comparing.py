@@ -6,10 +6,11 @@ from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
-from clinic.datasets.dataset import Dataset, Positions
+from clinic.datasets.dataset import ArrowSource, Dataset, Positions
 from clinic.datasets.frames import as_dataset
-from clinic.datasets.values import TEMPORAL
+from clinic.datasets.values import TEMPORAL, special_missing, to_series
 from clinic.errors import ClinicError, did_you_mean
 from clinic.qc import matching
 from clinic.qc.attributes import compare_attributes
@@ -46,7 +47,7 @@ def compare_frames(
     `compare_names`, `drop` and `where` are PROC COMPARE's VAR, WITH, DROP and WHERE. `tolerance` applies to all numbers
     but not to dates, and `tolerances` to the variables that it names. A bare number is an absolute tolerance.
     """
-    base, compare = as_dataset(base), as_dataset(compare)
+    base, compare = _as_compared(base), _as_compared(compare)
     if isinstance(spec, Spec):
         only = next(iter(spec.datasets.values())) if len(spec.datasets) == 1 else None
         spec = spec.datasets.get(base.name.upper(), only)
@@ -80,6 +81,23 @@ def compare_datasets(name: str, base: Dataset, compare: Dataset, options: Option
     statuses.update(dict.fromkeys(cells, "different"))
     attributes = compare_attributes(base, compare, list(tolerances))
     return Comparison(name, base, compare, keys, options, pairs, statuses, cells, attributes, excluded)
+
+
+def _as_compared(frame: Any) -> Dataset:
+    """pandas makes floats of any column that has no value, so that says nothing of its type."""
+    dataset = as_dataset(frame)
+    if hasattr(frame, "iloc") and isinstance(dataset.source, ArrowSource):
+        columns = list(dataset.source.columns)
+        for place, variable in enumerate(dataset.variables):
+            if variable.type == "float" and _is_empty(columns[place][:100]) and _is_empty(columns[place]):
+                columns[place], variable.type = pa.nulls(dataset.rows), None
+        dataset.source = ArrowSource(columns)
+    return dataset
+
+
+def _is_empty(numbers: pa.ChunkedArray) -> bool:
+    stored = to_series(numbers)
+    return stored.is_nan().all() and special_missing(stored) is None
 
 
 def _listed(names: Names) -> list[str]:

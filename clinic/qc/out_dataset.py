@@ -10,6 +10,7 @@ import polars as pl
 
 from clinic.datasets import Dataset, Variable, as_dataset
 from clinic.datasets.dataset import Positions
+from clinic.errors import ClinicError
 from clinic.qc.equality import canonical
 
 if TYPE_CHECKING:
@@ -23,6 +24,10 @@ def out_dataset(comparison: "Comparison") -> Dataset:
     """
     pairs, keys = comparison.pairs, comparison.keys
     names = [name for name, status in comparison.statuses.items() if status in ("equal", "different")]
+    if taken := {"_TYPE_", "_OBS_"}.intersection(names):
+        raise ClinicError(
+            f"{comparison.name}: the dataset of differences needs the name {min(taken)}. Drop that variable."
+        )
     names.sort(key=lambda name: keys.index(name) if name in keys else len(keys))
     differing = np.zeros(comparison.base.rows, bool)
     for cells in comparison.cells.values():

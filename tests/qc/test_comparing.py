@@ -195,6 +195,21 @@ def test_all_null_columns_match():
     assert compare_frames(table, table, "ID").equal and compare_frames(table, table.assign(X=""), "ID").equal
 
 
+def test_a_pandas_column_without_values_has_no_type():
+    def compared(a, b):
+        return compare_frames(*(pd.DataFrame({"ID": [1, 2], "X": values}) for values in (a, b)), "ID").statuses["X"]
+
+    assert compared([np.nan] * 2, ["", " "]) == "equal"
+    assert compared([np.nan] * 2, ["", "a"]) == compared([np.nan] * 2, [np.nan, A]) == "different"
+    assert compared([np.nan] * 2, [np.nan, 0]) == "different"
+    assert compared([np.nan, 1], ["", "1"]) == "type_conflict"
+
+
+def test_out_dataset_refuses_a_variable_named_like_its_own():
+    with pytest.raises(ClinicError, match="_TYPE_"):
+        compare_frames(frame(ID=[1], _TYPE_=[0]), frame(ID=[1], _TYPE_=[1]), "ID").out_dataset()
+
+
 def test_the_size_of_differences():
     spread = compare_frames(frame(ID=[1, 2], X=[1, 2]), frame(ID=[1, 2], X=[3, 6]), "ID").summary.variables[1].spread
     assert (spread.mean, spread.min, spread.max, spread.sd) == (3, 2, 4, 1)
