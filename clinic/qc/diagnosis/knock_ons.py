@@ -5,7 +5,6 @@ from math import log
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
 from clinic.datasets.dataset import Positions
 from clinic.qc.diagnosis.cells import Mask
@@ -15,6 +14,7 @@ from clinic.qc.diagnosis.reach import Upstream, reach
 from clinic.qc.diagnosis.scope import Scope, rows_of, side_of
 from clinic.qc.diagnosis.wording import listed
 from clinic.qc.findings import Discrepancy
+from clinic.qc.text import as_text
 
 CHANCE = 0.01
 FROM_BASELINE = ("BASE", "BASEC", "BNRIND", "BTOXGR")
@@ -104,7 +104,7 @@ def _on_baseline_rows(cause: Upstream) -> Upstream:
     cells, views = cause.found.cells, [cause.scope.view(side) for side in (0, 1)]
     if not all("ABLFL" in view.dataset for view in views):
         return cause
-    flags = [view.column("ABLFL", rows_of(cells, side)).cast(pl.String) == "Y" for side, view in enumerate(views)]
+    flags = [as_text(view.column("ABLFL", rows_of(cells, side))) == "Y" for side, view in enumerate(views)]
     return cause._replace(found=Discrepancy(cause.found.finding, cells.filter(flags[0] | flags[1]), cause.root))
 
 

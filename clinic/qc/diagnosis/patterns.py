@@ -8,7 +8,7 @@ import polars as pl
 from clinic.qc.diagnosis import arithmetic
 from clinic.qc.diagnosis.cells import Cells, Mask, Numbers, Pattern
 from clinic.qc.diagnosis.wording import listed, literal
-from clinic.qc.text import counted
+from clinic.qc.text import as_text, counted
 
 MOST_PAIRS = 20
 MOST_REASONS = 4
@@ -167,7 +167,7 @@ def _recode(cells: Cells) -> Pattern | None:
     if not told or not _is_coded(cells):
         return None
     (base, compare, _), *more = value_pairs(cells)
-    values = pl.concat([pairs[side].cast(pl.String) for side in ("base", "compare")])
+    values = pl.concat([as_text(pairs[side]) for side in ("base", "compare")])
     if pairs.height == 2 and values.null_count() == 2 and values.n_unique() == 2:
         counts = (
             f"{side} alone on {absent.sum():,}" for side, absent in zip(cells.sides, cells.missing[::-1], strict=True)
