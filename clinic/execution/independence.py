@@ -34,6 +34,8 @@ def _unproven(side: Side) -> Iterator[str]:
     if side.execution == "unconfined":
         why = next((note for note in side.notes if note.startswith(UNCONFINED)), UNCONFINED)
         yield f"{side.name} ran unconfined: {why.removeprefix(UNCONFINED)}"
+    if side.execution == "sandboxed" and not side.outputs:
+        yield f"{side.name} made no dataset in the sandbox."
     if side.unproven:
         yield side.unproven
 

@@ -40,7 +40,8 @@ def test_a_new_case_goes_from_no_programs_through_a_crash_to_a_pass(cli, tmp_pat
     assert {".clinic/", "out/"} <= set((case / ".gitignore").read_text(encoding="utf-8").split())
     clinic.write(DM, case / "sdtm" / "dm.xpt")
     (case / "production" / "adsl.py").write_text(POLARS, encoding="utf-8")
-    assert "adsl.py" in cli("run", case).err
+    unwritten = cli("run", case, "--json")
+    assert "adsl.py" in unwritten.err and unwritten.json["independence"]["level"] == "attested"
     (case / "qc" / "adsl.py").write_text(TEXT, encoding="utf-8")
     assert cli("run", case).status == 0
     (case / "qc" / "adsl.py").write_text("raise KeyError('the cause')", encoding="utf-8")
