@@ -6,7 +6,7 @@ import polars as pl
 
 from clinic.checks.checked import Breach, Checked, Question, Reports, Unchecked
 from clinic.datasets.values import TEMPORAL
-from clinic.rules.judging import is_wholesale, judge
+from clinic.rules.judging import allows_one_value, is_wholesale, judge
 from clinic.rules.notation import RuleError
 from clinic.rules.rule import Rule
 from clinic.rules.rules_file import FILE_NAME, RECORDS
@@ -61,6 +61,7 @@ def _held_to(data: Checked, rule: Rule) -> Reports:
             judgement.wrong,
             rule.problem,
             expected=judgement.expected,
+            allows_others=not allows_one_value(data.tables, rule, judgement),
             reads=rule.reads,
             pattern="rounding" if judgement.is_rounding else None,
             rule=rule.sql if rule.origin == "file" else None,

@@ -28,6 +28,7 @@ class Breach:
     expected: pl.Series | None = None  # for each row
     beside: pl.Series | None = None  # for each row, what the value was held to
     reads: Collection[tuple[str, str]] = ()  # the datasets and variables behind `expected`
+    allows_others: bool = False  # `expected` is only one reading's value, so nobody is told of it
     pattern: str | None = None
     rule: str | None = None  # as SQL
     is_mostly_wrong: bool = False  # which suggests a slip in the spec

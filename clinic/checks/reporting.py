@@ -143,14 +143,14 @@ def _discrepancy(
         summary=summary,
         evidence=evidence,
     )
-    return Discrepancy(finding, cells)
+    return Discrepancy(finding, cells, allows_others=breach.allows_others)
 
 
 def _commonest(breach: Breach, cells: pl.DataFrame, role: str) -> Table:
     columns = {"found": cells[role]}
     if breach.beside is not None:
         columns[breach.beside.name] = breach.beside.gather(cells[f"{role}_row"])
-    if "expected" in cells.columns:
+    if "expected" in cells.columns and not breach.allows_others:
         columns["expected"] = cells["expected"]
     counts = pl.DataFrame(columns).group_by(*columns).len("rows")
     top = counts.sort(-pl.col("rows").cast(pl.Int64), *columns).head(COMMONEST)

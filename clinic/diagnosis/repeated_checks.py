@@ -29,6 +29,7 @@ class Repeat:
     check: Finding
     side: int
     cells: pl.DataFrame
+    knows_value: bool  # the rule allows only the `expected` value of each cell
 
 
 def place_checks(
@@ -96,7 +97,8 @@ def _take_repeat(check: Discrepancy, difference: Discrepancy) -> Repeat | None:
     is_repeated = check.cells[place].is_in(places.implode())
     if not is_repeated.any():
         return None
-    repeat = Repeat(check.finding, side, check.cells.filter(is_repeated))
+    knows_value = "expected" in check.cells and not check.allows_others
+    repeat = Repeat(check.finding, side, check.cells.filter(is_repeated), knows_value)
     check.cells = check.cells.filter(~is_repeated)
     return repeat
 
@@ -121,11 +123,11 @@ def _blame(difference: Discrepancy, repeats: list[Repeat], pair: DatasetPair) ->
         return
     (side,) = sides
     finding.at_fault = ROLES[side]
-    widest = max(repeats, key=lambda repeat: (repeat.cells.height, "expected" in repeat.cells))
+    widest = max(repeats, key=lambda repeat: (repeat.cells.height, repeat.knows_value))
     sentence = f"According to the rule, {pair.side_names[side]} is wrong"
     if widest.cells.height < finding.count:
         sentence += f" in {widest.cells.height:,} of these rows"
-    if "expected" in widest.cells and not pair.is_blinded(finding.variable or ""):
+    if widest.knows_value and not pair.is_blinded(finding.variable or ""):
         sentence += f": {_what_is_expected(widest)}"
     finding.summary += f" {sentence}."
 

@@ -189,4 +189,5 @@ class Discrepancy:
     cells: pl.DataFrame
     cause: "Discrepancy | None" = None
     follows_from: "list[Discrepancy]" = dataclasses.field(default_factory=list)
+    allows_others: bool = False  # the rule has other readings, which do not give `expected`
     habit: str | None = None  # what other variables with the same cause would share

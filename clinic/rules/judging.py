@@ -63,6 +63,18 @@ def expected(tables: Tables, rule: Rule) -> tuple[pl.Series, pl.Series]:
     return first, is_certain
 
 
+def allows_one_value(tables: Tables, rule: Rule, judgement: Judgement) -> bool:
+    """Whether, in every wrong row, all readings of the rule give the expected value."""
+    if not judgement.wrong.any():
+        return True
+    rows, found = judgement.wrong.arg_true(), tables.column(rule.dataset, rule.variable or "")
+    likeliest = judgement.expected.gather(rows)
+    return not any(
+        _differs(likeliest, _values(tables, rule, tree, found, rows), 0).any()
+        for tree in islice(readings(rule.value), 1, None)
+    )
+
+
 def judge(tables: Tables, rule: Rule) -> Judgement:
     """Raises RuleError if the rule cannot be evaluated on these datasets."""
     assert rule.variable

@@ -67,6 +67,12 @@ def test_a_difference_names_the_side_that_breaks_the_rule(run, sides, at_fault, 
     )
 
 
+def test_a_rule_that_allows_several_values_says_who_is_wrong_and_names_no_value(run):
+    rules = {"ADSL": {"OLD": "either(ifn(AGE >= 65, 2, 0), ifn(AGE >= 65, 1, 0))"}}
+    (root,) = roots(run(RIGHT, WRONG, rules))
+    assert root["summary"].endswith("According to the rule, qc is wrong.")
+
+
 def test_with_no_rule_nobody_is_blamed_and_the_result_says_why(run):
     outcome = run(WRONG, RIGHT)
     assert roots(outcome)[0]["at_fault"] is None
