@@ -23,9 +23,9 @@ from clinic.rules.notation import RuleError
 from clinic.rules.parsing import Expression, is_missing, parse
 from clinic.rules.resolving import is_on_row, reference, resolve
 from clinic.rules.rule import Rule
-from clinic.rules.rules_file import RECORDS, Entries, as_rule, read_rules
+from clinic.rules.rules_file import RECORDS, Entries, RuleEntry, as_rule, read_rules
 from clinic.rules.target import RuleTarget
-from clinic.spec.answers import SpecAnswer, amendments
+from clinic.spec.answers import CLARIFIED, SpecAnswer, amendments, without_answers
 from clinic.spec.model import Spec, ValueRule, VariableSpec
 
 
@@ -73,6 +73,12 @@ class RuleBook:
         """The spec's words and the answers on a variable, or with RECORDS on a dataset's rows."""
         return "\n".join([self._as_stated(dataset, variable), *self._amendments(dataset, variable)])
 
+    def predates_answers(self, dataset: str, variable: str) -> bool:
+        """Whether its rules were made without today's answers. They stay in force even so."""
+        if entries := self.written.get(dataset, {}).get(variable):
+            return any(entry.is_stale(self.method(dataset, variable)) for entry in entries)
+        return bool(self._amendments(dataset, variable))
+
     def _amendments(self, dataset: str, variable: str) -> list[str]:
         place = dataset if variable == RECORDS else f"{dataset}.{variable}"
         return amendments(place, self.answers)
@@ -93,9 +99,7 @@ class RuleBook:
         if rules:
             return ChosenRules(rules, unused=unused)
         stated = self.spec.datasets[dataset].variable(variable)
-        if self._amendments(dataset, variable):  # the method alone might blame who follows it
-            ruling = ChosenRules(reason="an answer to a query amends its method")
-        elif variable == RECORDS:
+        if variable == RECORDS:
             ruling = self._records(dataset)
         elif stated is None:
             ruling = ChosenRules(reason="it is not in the spec")
@@ -107,7 +111,7 @@ class RuleBook:
     def _from_file(self, dataset: str, variable: str) -> tuple[list[Rule], list[str]]:
         rules, unused = [], []
         for entry in self.written.get(dataset, {}).get(variable, []):
-            if entry.is_stale(self.method(dataset, variable)):
+            if _is_stale(entry, self._as_stated(dataset, variable)):
                 unused.append("the method has changed since the rule was written")
                 continue
             try:
@@ -229,6 +233,13 @@ def read_rules_for(spec: Spec, path: Path) -> Entries:
                 hint = did_you_mean(name, names)
                 raise ClinicError(f"{path}: the spec has no variable {dataset}.{name}.{hint}")
     return written
+
+
+def _is_stale(entry: RuleEntry, stated: str) -> bool:
+    """Only a change of the spec's own words ends a rule. Else an answer could hide a finding."""
+    if entry.method and CLARIFIED in entry.method:
+        return without_answers(entry.method).split() != stated.split()
+    return entry.is_stale(stated)
 
 
 def _as_rederived(rule: Rule) -> Rule:

@@ -155,6 +155,9 @@ def _findings(result: Result) -> Iterator[Line]:
     yield findings_heading(result)
     for root in roots[:MAX_ROOTS]:
         yield from _root(root, knock_ons[root.id])
+        for query in result.queries:
+            if query.answer and query.id in root.queries:
+                yield Line(f"The answer to {query.id}: {query.answer}", "dim", lead="    ")
         if remark := progress.get(root.id):
             yield Line(f"{remark[0].upper()}{remark[1:]}.", "dim", lead="    ")
     if len(roots) > MAX_ROOTS:

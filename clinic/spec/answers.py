@@ -1,4 +1,4 @@
-"""The spec author's answers to queries. Each counts as a change to the spec where it applies."""
+"""The spec author's answers to queries. Implementers follow them. They change no rule."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -40,6 +40,11 @@ def amendments(place: str, answers: Sequence[SpecAnswer]) -> list[str]:
         for answer in answers
         if place in answer.places and not answer.is_about_storage
     ]
+
+
+def without_answers(method: str) -> str:
+    """The spec's own words, of a method that `amendments` were added to."""
+    return method.partition(CLARIFIED)[0]
 
 
 def with_answers(spec: Spec, answers: Sequence[SpecAnswer]) -> Spec:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from clinic.checks.rulebook import ChosenRules, RuleBook
+from clinic.checks.rulebook import RuleBook
 from clinic.datasets import open_folder
 from clinic.errors import ClinicError
 from clinic.execution.case_files import case_spec
@@ -65,7 +65,7 @@ def list_rules(case: Case, wanted: Sequence[str] = ()) -> list[VariableRules]:
         declined = _declined(case, book, dataset)
         for name in (RECORDS, *book.catalog[dataset]):
             ruling = book.ruling(dataset, name)
-            reason = _gap(ruling)
+            reason = _gap(book, dataset, name)
             word = declined.get(name) if reason else None
             listing.append(
                 VariableRules(
@@ -116,15 +116,20 @@ def _listed(rule: Rule) -> ListedRule:
     return ListedRule(rule=text, rows=rows, origin=rule.origin, author=rule.author)
 
 
-def _gap(ruling: ChosenRules) -> str | None:
-    """Why the rules do not say all that the method does."""
+def _gap(book: RuleBook, dataset: str, name: str) -> str | None:
+    """Why the rules do not say all that the method and its answers do."""
+    ruling = book.ruling(dataset, name)
     if ruling.reason:
         return ruling.reason
     if ruling.coded_from and not ruling.rules:
         return f"it is a code of {ruling.coded_from}, and its method does not list the codes"
     if any(rule.is_guess for rule in ruling.rules):
         return "its method names an input, which it may not be a copy of"
-    return None if ruling.rules else "the spec gives no method"
+    if not ruling.rules:
+        return "the spec gives no method"
+    if book.predates_answers(dataset, name) and not ruling.unused:
+        return "the rule does not take the answers to its queries into account"
+    return None
 
 
 def _lacking(case: Case, book: RuleBook, dataset: str, author: str) -> list[str]:
@@ -132,7 +137,7 @@ def _lacking(case: Case, book: RuleBook, dataset: str, author: str) -> list[str]
     declined = _declined(case, book, dataset)
     names = []
     for name in (RECORDS, *book.catalog[dataset]):
-        is_ruled = _gap(book.ruling(dataset, name)) is None
+        is_ruled = _gap(book, dataset, name) is None
         was_declined = name in declined and declined[name].author == author
         if not (is_ruled or was_declined or _is_a_persons(book, dataset, name)):
             names.append(name)

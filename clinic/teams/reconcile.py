@@ -22,13 +22,14 @@ from clinic.files import write_whole
 from clinic.json_files import write_json
 from clinic.qc.context import Work
 from clinic.qc.findings import DIFFERENCES, Finding, HeldChallenge
+from clinic.qc.query_causes import place_of
 from clinic.qc.text import counted
 from clinic.records.advice import KeptAdvice, keep_advice
 from clinic.records.case import Agent, Case
 from clinic.records.result import Side
 from clinic.records.runs import Run
 from clinic.spec import Spec
-from clinic.spec.answers import SpecAnswer
+from clinic.spec.answers import SpecAnswer, amendments
 from clinic.spec.lineage import in_order
 from clinic.teams.cards import check_role_names, render_template
 from clinic.teams.dispute import SIDES, Dispute, DisputeTools
@@ -140,7 +141,11 @@ class Reconciler:
         sides = dict(zip(SIDES, independence.sides, strict=True))
         base, compare = (self._work(role, side, finding.dataset) for role, side in sides.items())
         rows = self.run.cells.filter(pl.col("finding") == finding.id)
-        dispute = Dispute(finding, base, compare, rows.select("base_row", "compare_row"))
+        rows = rows.select("base_row", "compare_row")
+        if amendments(place_of(finding.dataset, finding.variable), self.answers):
+            # The side that breaks the rule may be following the answer, so a person decides.
+            return Dispute(msgspec.structs.replace(finding, at_fault=None), base, compare, rows)
+        dispute = Dispute(finding, base, compare, rows)
         for role, side in sides.items():
             checks = self._failed_checks(side, finding)
             if finding.at_fault in (role, "both"):

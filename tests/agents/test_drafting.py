@@ -123,15 +123,15 @@ def test_a_stale_draft_becomes_a_comment_and_a_persons_stale_rule_stays(cli, stu
     assert listed(cli, study, "AGEGR1")["unused"]
 
 
-def test_an_answer_makes_a_draft_stale_and_reaches_the_model_without_subjects(cli, study, model):
+def test_an_answer_asks_for_a_new_draft_and_reaches_the_model_without_subjects(cli, study, model):
     study.edit("spec.yaml", "The usual age groups.", "The groups at RANDDT.")
     model.script("rule_writer", submit(model, GROUPS, NO_RECORDS), submit(model, "'Young'"))
     cli("rules", study.folder, "--draft")
     text = "All are young.\nBut MARK-ID-0003 died."
     cli("answer", study.folder, "ADSL.RANDDT.dead_reference", "--by", "Author", "--text", text)
-    assert listed(cli, study, "AGEGR1")["unused"]
+    assert listed(cli, study, "AGEGR1")["rules"]
 
     assert cli("rules", study.folder, "--draft").status == 0
-    assert not listed(cli, study, "AGEGR1")["unused"]
+    assert [rule["rule"] for rule in listed(cli, study, "AGEGR1")["rules"]] == ["'Young'"]
     assert "All are young." in model.heard()
     assert "died" not in model.heard()

@@ -1,6 +1,7 @@
 """An implementer asks, the spec's author answers, and only what the answer touches is revised."""
 
 import json
+from itertools import product
 
 import pytest
 
@@ -122,21 +123,22 @@ def test_a_run_that_has_not_followed_the_answers_cannot_be_signed(study, model):
     assert "Run the case again" in obstacle()
 
 
-def test_an_answer_makes_a_written_rule_stale(study, model):
+def test_no_answer_makes_a_written_rule_stale(study):
     from clinic.checks.rulebook import RuleBook
     from clinic.rules.rules_file import RuleEntry, method_hash
     from clinic.spec.answers import SpecAnswer
 
     spec = study.seat().spec
-    method = RuleBook(spec, {}, {}).method("ADSL", "AGEGR1")
-    written = {"ADSL": {"AGEGR1": [RuleEntry(rule="'Old'", method_hash=method_hash(method))]}}
+    states = [[], *([SpecAnswer(("ADSL.AGEGR1",), text)] for text in ("So it is.", "It is not."))]
+    for when_written, now in product(states, repeat=2):
+        method = RuleBook(spec, {}, {}, when_written).method("ADSL", "AGEGR1")
+        entry = RuleEntry(rule="'Old'", method=method, method_hash=method_hash(method))
+        book = RuleBook(spec, {}, {"ADSL": {"AGEGR1": [entry]}}, now)
+        assert [rule.origin for rule in book.rules("ADSL", "AGEGR1")] == ["file"]
+        assert book.predates_answers("ADSL", "AGEGR1") == (when_written != now)
 
-    def ruling(is_about_storage):
-        answers = [SpecAnswer(("ADSL.AGEGR1",), "So it is.", is_about_storage)]
-        return RuleBook(spec, {}, written, answers).ruling("ADSL", "AGEGR1")
-
-    assert ruling(is_about_storage=True).rules
-    assert ruling(is_about_storage=False).unused and not ruling(is_about_storage=False).rules
+    spec.datasets["ADSL"].variable("AGEGR1").method = "Another method."
+    assert RuleBook(spec, {}, book.written, now).ruling("ADSL", "AGEGR1").unused
 
 
 def test_a_query_outlives_an_interruption_and_a_wrong_name_is_refused(study, model):

@@ -102,11 +102,11 @@ def test_a_later_cut_meets_a_foretold_difference_and_no_acceptance_covers_it(cli
     assert "`clinic probe` predicted a difference here, if AGE is 65" in real["summary"]
 
 
-def test_the_side_that_follows_an_answer_is_not_blamed_by_the_old_method(clinic_on, probe_here):
+def test_an_answer_leaves_the_rule_in_force_and_shows_beside_it(clinic_on, probe_here):
     assert status(clinic_on)["probe_findings"][0]["at_fault"] == "compare"
     reason = ("--reason", "The SAP differs.", "--by", "lead")
     assert clinic_on("accept", FINDING, "--as", "spec-wrong", *reason).status == 0
     query = next(it["id"] for it in status(clinic_on)["queries"] if it["variable"] == "AGEGR1")
     assert clinic_on("answer", query, "--text", "65 is 'Y' too.", "--by", "author").status == 0
     (finding,) = probe_here(clinic_on.folder).findings
-    assert finding.at_fault is None and "65 is 'Y' too." in finding.evidence.spec
+    assert finding.at_fault == "compare" and "65 is 'Y' too." in finding.evidence.spec

@@ -84,9 +84,9 @@ def test_what_lint_and_the_checks_both_see_is_one_query_and_stays_answered(
     (query,) = [query for query in listed().values() if query["variable"] == "TREATED"]
     assert query["raised_by"] == ["lint", "production", "qc"]
     answer("ADSL.TREATED.spelling", "Active")
-    cli("run", case)  # the answer sets aside the rule that the checks read from the method
+    cli("run", case)
     (query,) = [query for query in listed().values() if query["variable"] == "TREATED"]
-    assert (query["raised_by"], query["answer"]) == (["lint"], "Active")
+    assert (query["raised_by"], query["answer"]) == (["lint", "production", "qc"], "Active")
     assert query["text"].count("never has the value") == 1
 
 
@@ -106,6 +106,21 @@ def test_accepting_the_spec_as_wrong_joins_the_query_on_that_slip(cli, case, lis
     assert query["text"].count("Add 2.") == 1
     cli("withdraw", case, "ADSL.NEXT", "--by", "Lead")
     assert "Lead" not in listed()["ADSL.NEXT.slip"]["raised_by"]
+
+
+def test_an_answer_ends_no_finding_and_shows_on_it(cli, case, answer):
+    for side in ("production", "qc"):
+        ADSL.with_columns(NEXT=pl.col("AGE") + 2).write_parquet(case / side / "adsl.parquet")
+    before = cli("run", case, "--json").json
+    answer("ADSL.NEXT.slip", "The spec is right.")
+    after = cli("run", case, "--json").json
+    assert [finding["id"] for finding in after["findings"]] == ["ADSL.NEXT"]
+    assert (after["verdict"], after["coverage"]) == ("fail", before["coverage"])
+    assert "The answer to ADSL.NEXT.slip: The spec is right." in cli("run", case).out
+    assert cli("signoff", case, "ADSL", "--by", "Lead").status == 2
+
+    (case / "rules.yaml").write_text("ADSL: {NEXT: AGE + 2}")
+    assert cli("run", case).status == 0
 
 
 def test_both_sides_assumptions_on_a_variable_are_one_query():
