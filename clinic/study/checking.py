@@ -95,7 +95,10 @@ def check_path(
     context.spec = _spec_for(side.datasets, spec)
     if inputs.rules:
         context.written_rules = read_rules_for(context.spec, inputs.rules)
-    assessment = assess(context, side.obstacles.discrepancies + table_checks(context))
+    in_tables, limits = table_checks(context)
+    if "ADSL" in sources or "ADSL" in side.datasets:  # else `_limits` says so
+        side.excluded += limits
+    assessment = assess(context, side.obstacles.discrepancies + in_tables)
 
     result = result_of(assessment, side.obstacles.failures, side.excluded + _limits(side, inputs))
     result.checked_side = side.name

@@ -192,7 +192,9 @@ class CaseRun:
                 self._compare_dataset(name, obstacles)
         check_graded_names(case, context, self.all_names)
         account = self._account_for_files(obstacles)
-        obstacles.discrepancies += differences_and_checks(context)
+        in_tables, limits = differences_and_checks(context)
+        obstacles.discrepancies += in_tables
+        self.excluded += limits
         obstacles.discrepancies += prompted_agreement(case, context)
         sides = side_inputs(self.base), side_inputs(self.other)
         run, listing = self.cache.get(

@@ -92,29 +92,37 @@ def table_differences(context: Context) -> list[Discrepancy]:
     return differences
 
 
-def table_checks(context: Context) -> list[Discrepancy]:
-    """Each side's tables are held to that side's own ADSL."""
+def table_checks(context: Context) -> tuple[list[Discrepancy], list[str]]:
+    """Each side's tables are held to that side's own ADSL. The sentences say where that failed."""
     works = [work for work in (context.base, context.compare) if work.tables]
     if not works:
-        return []
+        return [], []
     from clinic.checks.tables.table_checks import check_findings, check_side
 
     sides = {}
+    unchecked: dict[str, set[str]] = {}  # by reason
     for work in works:
         adsl = work.datasets.get("ADSL", context.sdtm.get("ADSL"))
-        sides[work.name] = check_side(work.tables, adsl)
-    return check_findings(sides)
+        sides[work.name], not_by_adsl = check_side(work.tables, adsl)
+        for item, reason in not_by_adsl:
+            unchecked.setdefault(reason, set()).add(item)
+    limits = [
+        f"Not every N of {', '.join(sorted(items))} was checked against ADSL: {reason}."
+        for reason, items in unchecked.items()
+    ]
+    return check_findings(sides), limits
 
 
-def differences_and_checks(context: Context) -> list[Discrepancy]:
-    """The tables' differences, and the checks that either side breaks."""
-    differences, checks = table_differences(context), table_checks(context)
+def differences_and_checks(context: Context) -> tuple[list[Discrepancy], list[str]]:
+    """The tables' differences and the checks that either side breaks, and the checks' limits."""
+    differences = table_differences(context)
+    checks, limits = table_checks(context)
     for name, comparison in context.tables.items():
         if comparison.dataset_side is None:
             own_differences = [it for it in differences if it.finding.dataset == name]
             own_checks = [it for it in checks if it.finding.dataset == name]
             _blame(own_differences, own_checks, context.base.name)
-    return differences + checks
+    return differences + checks, limits
 
 
 def _blame(differences: list[Discrepancy], checks: list[Discrepancy], base: str) -> None:

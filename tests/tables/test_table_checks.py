@@ -82,3 +82,27 @@ def test_n_against_adsl(printer, findings, tmp_path, untreated, expected):
     }
     pl.DataFrame(adsl).write_parquet(tmp_path / "adsl.parquet")
     assert findings("check", printer("t.rtf"), "--adsl", tmp_path / "adsl.parquet") == expected
+
+
+@pytest.mark.parametrize(
+    ("arms", "edits", "wrong", "why_not_checked"),
+    [
+        ({"Placebo": 82, "Active": 37}, [], 2, None),
+        ({"Placebo": 90, "Active": 45}, [], 2, None),
+        ({"Placebo": 90, "Active": 45}, [("Demographics", "Sex: Female")], 0, "a subgroup"),
+        ({"Placebo": 90, "Other drug": 45}, [], 0, "not the names of its arms"),
+        ({"Placebo": 80, "Other drug": 45}, [], 0, "not the names of its arms"),
+        ({"Placebo": 90, "Active": 45}, [("Safety", "ITT")], 0, "lacks ITTFL"),
+        ({"Placebo": 90, "Active": 45}, [("Safety", "PK")], 0, "which subjects are counted"),
+    ],
+)
+def test_a_table_of_another_cut_is_reported_or_said_to_be_unchecked(
+    printer, cli, tmp_path, arms, edits, wrong, why_not_checked
+):
+    treatments = [arm for arm, count in arms.items() for _ in range(count)]
+    pl.DataFrame({"TRT01A": treatments, "SAFFL": "Y"}).write_parquet(tmp_path / "adsl.parquet")
+    table = printer("t.rtf", *edits)
+    result = cli("check", table, "--adsl", tmp_path / "adsl.parquet", "--json").json
+    assert sum(it["count"] for it in result["findings"] if it["id"] == "T.N") == wrong
+    limits = [line for line in result["excluded"] if "against ADSL" in line]
+    assert [why_not_checked in line for line in limits] == ([True] if why_not_checked else [])

@@ -15,8 +15,14 @@ from clinic.qc.text import text_frame
 from clinic.tables.cell_numbers import split_column_n
 
 TOTAL = "total"
+OTHER_ARMS = "some headings are not the names of its arms"
 _NAMES_POPULATION = re.compile(r"(?i)population|\bset\b|subjects|participants|patients")
 _SUBGROUP = re.compile(r"(?i)subgroup|subset|\b(only|with|who|aged)\b|[<>≤≥=]")
+# In any title. Words such as "with" are too common there to say so.
+_MAY_BE_SUBGROUP = re.compile(
+    r"(?i)\b(sub-?group|subset|stratum|cohort|aged|(fe)?males?|(wo)?men)\b"
+    r"|\b(sex|gender|age|age group|race|region|country|site)\s*[:=<>≤≥]"
+)
 
 
 class Population(NamedTuple):
@@ -53,7 +59,7 @@ def population_of(item: str, numbers: TableNumbers) -> Population | None:
 
 
 def _is_exception(agreeing: list[str], differing: list[str]) -> bool:
-    """Where most arms differ, the table is of a subgroup or of another study."""
+    """Where most arms differ, the table may be of a subgroup or of another study."""
     differing_arms = [arm for arm in differing if arm != TOTAL]
     return len(agreeing) >= max(len(differing_arms), 1)
 
@@ -102,25 +108,35 @@ class AdslCounts:
                 arms.update(map(simplified, members[name].drop_nulls()))
                 self.counts[flag, name] = arms
 
-    def breaches(self, table: Population) -> list[BrokenCell] | None:
-        """None if ADSL does not have the table's population or arms. Any treatment will do."""
+    def check(self, table: Population) -> tuple[list[BrokenCell], str | None]:
+        """The Ns that are not ADSL's, and why any were not checked. Any treatment will do."""
+        named = [arm for arm in table.columns if arm != TOTAL]
         outcomes = []
         for (flag, name), counts in self.counts.items():
-            arms = [arm for arm in table.columns if arm in counts]
-            if flag == table.flag and arms:
+            if flag == table.flag:
+                arms = [arm for arm in named if arm in counts]
                 differing = [arm for arm in arms if table.n(arm) != counts[arm]]
-                outcomes.append((len(differing), name, arms, differing))
+                outcomes.append((-len(arms), len(differing), name, arms, differing))
         if not outcomes:
-            return None
-        _, name, arms, differing = min(outcomes)
-        is_another_population = any(
-            all(table.n(arm) == counts[arm] for arm in arms) for counts in self.counts.values()
-        )
+            return [], f"ADSL lacks {table.flag} or a treatment variable"
+        *_, name, arms, differing = min(outcomes)
+        counts = self.counts[table.flag, name]
+        if not arms:
+            return [], OTHER_ARMS
+
         agreeing = [arm for arm in arms if arm not in differing]
+        is_another_population = any(
+            all(table.n(arm) == others[arm] for arm in arms) for others in self.counts.values()
+        )
         if not is_another_population and not _is_exception(agreeing, differing):
-            return None
-        counts, source = self.counts[table.flag, name], f"{table.flag} and {name}"
-        return [
+            if len(arms) == 1 < len(named):  # many studies have an arm called Placebo
+                return [], OTHER_ARMS
+            titles = " ".join([*table.numbers.table.page_header, *table.numbers.table.titles])
+            if _MAY_BE_SUBGROUP.search(titles) and all(table.n(it) <= counts[it] for it in arms):
+                return [], "the titles seem to name a subgroup"
+        source = f"{table.flag} and {name}"
+        breaches = [
             table.numbers.heading_breach(table.columns[arm], f"ADSL has {counts[arm]}, by {source}")
             for arm in differing
         ]
+        return breaches, OTHER_ARMS if len(arms) < len(named) else None

@@ -32,12 +32,17 @@ WORDING = {
     "interval": ("an estimate lies outside its interval", "INTERVALS"),
     "population": ("N is not that of the population", "N"),
 }
+NO_ADSL = "there is no ADSL"
+NO_POPULATION = "clinic cannot tell from the titles and headings which subjects are counted"
 SideBreaches = dict[tuple[str, str], list[BrokenCell]]  # by item and check
 
 
-def check_side(files: Mapping[str, TableFile], adsl: Dataset | None) -> SideBreaches:
+def check_side(
+    files: Mapping[str, TableFile], adsl: Dataset | None
+) -> tuple[SideBreaches, list[tuple[str, str]]]:
+    """Also gives each item that has an N which ADSL could not check, with the reason."""
     side: SideBreaches = defaultdict(list)
-    populations = []
+    populations, not_by_adsl = [], []
     for item, file in files.items():
         for number, table in enumerate([] if file.is_dataset else file.tables, 1):
             numbers = TableNumbers(table, f"table {number}: " if len(file.tables) > 1 else "")
@@ -49,19 +54,22 @@ def check_side(files: Mapping[str, TableFile], adsl: Dataset | None) -> SideBrea
                         side[item, check].append(breach)
             if population := population_of(item, numbers):
                 populations.append(population)
+            elif numbers.ns and adsl is not None:
+                not_by_adsl.append((item, NO_POPULATION))
 
     # ADSL says which N is right. Without it, the tables can only be held to each other.
     in_adsl = AdslCounts(adsl) if adsl is not None and populations else None
     unchecked = []
     for population in populations:
-        breaches = in_adsl.breaches(population) if in_adsl else None
-        if breaches is None:
+        breaches, reason = in_adsl.check(population) if in_adsl else ([], NO_ADSL)
+        side[population.item, "population"] += breaches
+        if reason:
+            not_by_adsl.append((population.item, reason))
+        if reason and not breaches:
             unchecked.append(population)
-        else:
-            side[population.item, "population"] += breaches
     for item, breach in across_tables(unchecked):
         side[item, "population"].append(breach)
-    return side
+    return side, not_by_adsl
 
 
 def check_findings(sides: Mapping[str, SideBreaches]) -> list[Discrepancy]:
@@ -88,6 +96,8 @@ def _finding(
     summary = f"{who}, {problem}: {first.key} shows {first.printed}, but {first.expected}."
     if len(breaches) > 1:
         summary += f" The same check fails in {counted(len(breaches) - 1, 'more cell')}."
+    if check == "population":
+        summary += " The table may be from another data cut."
     finding = Finding(
         dataset=item,
         variable=variable,
