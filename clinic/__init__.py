@@ -32,8 +32,8 @@ __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("qc", "testing"):
-        return import_module(f"clinic.{name}")
+    if name == "testing":
+        return import_module("clinic.testing")
     if name in _HOMES:
         return getattr(import_module(f"clinic.{_HOMES[name]}"), name)
     raise AttributeError(f"module 'clinic' has no attribute {name!r}")
