@@ -16,8 +16,8 @@ from clinic.review.ledger import Ledger
 CHANGED = "A cell is new or has changed since this was decided."
 ROW_CHANGED = "Other values that this decision depends on have changed since it was decided."
 NOT_RECORDED = (
-    "The files have changed, and the version of clinic that recorded this decision did not record "
-    "all the values that it depends on."
+    "The version of clinic that recorded this decision did not record all the values that it "
+    "depends on, and they may have changed."
 )
 CONFLICT = "Another decision on the same cells was made by someone who had not seen this one."
 

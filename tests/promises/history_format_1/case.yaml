@@ -1,0 +1,6 @@
+implementers:
+  production: {delivered: a}
+  qc: {delivered: b}
+compare:
+  ADXX: {keys: [USUBJID]}
+  ADYY: {keys: [USUBJID]}
