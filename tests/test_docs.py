@@ -23,6 +23,7 @@ from clinic.web.server import ReviewServer
 ROOT = Path(__file__).parent.parent
 PAGES = [
     ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
     *sorted(ROOT.glob("docs/**/*.md")),
     *sorted(ROOT.glob("cases/*/README.md")),
 ]
