@@ -25,7 +25,7 @@ _DOMAIN = (
     "TM|TR|TS|TU|TV|UR|VS|"
     "(?!XX|YY|ZZ)[XYZ][A-Z]"  # a sponsor's own
 )
-SDTM_DATASETS = Names(_DOMAIN, "(FA|LB|QS)[A-Z]{2}", "SUPP[A-Z]{2,4}", "RELREC|RELSUB")
+SDTM_DATASETS = Names(_DOMAIN, "(FA|LB|QS)[A-Z]{2}", "SUPP(?!AD)[A-Z]{2,4}", "RELREC|RELSUB")
 ADAM_DATASETS = Names("(?!ADAM$)AD[A-Z0-9]{2,6}")
 DATASETS = Names(SDTM_DATASETS, ADAM_DATASETS)
 SUBJECT_LEVEL_DATASETS = ("ADSL", "DM")  # one row for each subject

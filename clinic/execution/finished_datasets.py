@@ -3,7 +3,7 @@
 The sandbox hides analysis datasets by their names. These are found by their content.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from clinic import cdisc
@@ -13,7 +13,7 @@ from clinic.execution.sides import Derived
 from clinic.files import relative, sha256
 from clinic.records.case import Case
 from clinic.records.result import Side
-from clinic.spec.model import DatasetSpec, Spec
+from clinic.spec.model import DatasetSpec
 
 # Source data may have a derived variable or two by chance, such as a flag from a vendor.
 MIN_DERIVED_IN_SDTM = 3
@@ -27,27 +27,49 @@ def finished_datasets_given(
     if derived.spec is None:
         return
     side = derived.side
+    # A domain that the spec only describes is no side's work.
+    described = {
+        name: dataset
+        for name, dataset in derived.spec.datasets.items()
+        if name not in cdisc.SDTM_DATASETS or name in derived.work.programs
+    }
     given = [case.folder / record.path for record in side.programs]
     given += [*case.documents, *named_in_reads]
+    inputs = [case.folder / record.path for record in derived.inputs]
     others_outputs = {record.sha256: record.path for record in other.outputs}
     for path in given:
-        if not path.is_file():
+        if not path.is_file() or any(map(path.samefile, inputs)):
             continue
         could_read = f"{side.name} could read {relative(path, case.folder)}"
         if original := others_outputs.get(sha256(path)):
             yield f"{could_read}, a byte copy of {original}. {REMEDY}"
-        elif dataset := _dataset_held(path, derived.spec, min_derived=1):
+        elif dataset := _dataset_held(path, described, min_derived=1):
             yield f"{could_read}, which contains the derived variables of {dataset}. {REMEDY}"
 
+    for path in inputs:
+        name = dataset_stem(path).upper()
+        others = dict(described)
+        if name in cdisc.SDTM_DATASETS:
+            if name not in derived.spec.datasets:
+                continue
+            others.pop(name, None)  # `domains_derived` tells of that
+        if dataset := _dataset_held(path, others, MIN_DERIVED_IN_SDTM):
+            place = relative(path, case.folder)
+            yield f"{place} contains the derived variables of {dataset}. {REMEDY}"
+
+
+def domains_derived(derived: Derived) -> Iterator[str]:
+    """Says which of the side's datasets it was also given as an SDTM domain."""
     for record in derived.inputs:
-        path = case.folder / record.path
-        if dataset_stem(path).upper() in cdisc.SDTM_DATASETS:
-            continue
-        if dataset := _dataset_held(path, derived.spec, MIN_DERIVED_IN_SDTM):
-            yield f"{record.path} contains the derived variables of {dataset}. {REMEDY}"
+        name = dataset_stem(Path(record.path)).upper()
+        if name in derived.work.programs:
+            yield (
+                f"The programs for {name} could read {record.path}, so they may have copied it. "
+                f"If it is source data, leave {name} out of `datasets`. If not, move it."
+            )
 
 
-def _dataset_held(path: Path, spec: Spec, min_derived: int) -> str | None:
+def _dataset_held(path: Path, described: Mapping[str, DatasetSpec], min_derived: int) -> str | None:
     """The dataset of which the file has the keys and most of the derived variables."""
     if not dataset_suffix(path):
         return None
@@ -55,7 +77,7 @@ def _dataset_held(path: Path, spec: Spec, min_derived: int) -> str | None:
         names = {name.upper() for name in read(path).names}
     except (ClinicError, OSError):
         return None  # it is no dataset, though it has the suffix of one
-    for name, dataset in spec.datasets.items():
+    for name, dataset in described.items():
         derived = _derived_variables(dataset)
         present = len(derived & names)
         has_most = present >= min_derived and present > len(derived) / 2

@@ -9,7 +9,7 @@ from pathlib import Path
 from clinic.execution import program_files, r_projects, visibility
 from clinic.execution.command_line import named_files, own_files
 from clinic.execution.copy_detection import SideCode, shared_code
-from clinic.execution.finished_datasets import finished_datasets_given
+from clinic.execution.finished_datasets import domains_derived, finished_datasets_given
 from clinic.execution.normal_form import study_variables
 from clinic.execution.ownership import is_of_other_side
 from clinic.execution.shared_files import derivation_lines
@@ -29,6 +29,7 @@ def independence(
     sides = [base.side, compare.side]
     base_reads, compare_reads = _named_in_reads(case, base), _named_in_reads(case, compare)
     unproven = [*_why_unproven(base.side), *_why_unproven(compare.side)]
+    unproven += [*domains_derived(base), *domains_derived(compare)]
     remarks = list(_remarks(case, base.side, compare.side))
     measures = []
     shared: dict[str, Path] = {}

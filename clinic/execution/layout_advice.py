@@ -8,10 +8,9 @@ from pathlib import Path, PureWindowsPath  # the latter takes both kinds of slas
 from clinic.errors import ClinicError
 from clinic.execution.jobs import Job
 from clinic.execution.lexing import PIPES, Token, language_of, read_statements
+from clinic.execution.missing_files import missing_files
 from clinic.execution.named_variables import variable_values
-from clinic.execution.ownership import lies_in
 from clinic.execution.visibility import is_file_of
-from clinic.files import relative
 
 READS = re.compile(r"(?i)read|^load$|^import$|^scan_")
 NEEDS_BUBBLEWRAP = (
@@ -43,9 +42,9 @@ def _leads_to_adam(job: Job, path: Path) -> bool:
     return False
 
 
-def advice_on_failure(job: Job, sandbox: str | None, log: str) -> str:
+def advice_on_failure(job: Job, sandbox: str | None, log: str, tail: str) -> str:
     """Sentences on the likely cause, or nothing. Each rests on a file that the log names."""
-    advice = [*_self_comparisons(job, log), *_files_not_given(job, log)]
+    advice = [*_self_comparisons(job, log), *missing_files(job, tail)]
     names_real_folder = any(f"{folder}/" in log for folder in job.adam_folders)
     if sandbox == "landlock" and names_real_folder and not advice:
         advice.append(NEEDS_BUBBLEWRAP)
@@ -56,22 +55,6 @@ def _strings(job: Job) -> Iterator[tuple[str, Token]]:
     for name, text in job.used_sources.items():
         for statement in read_statements(text, language_of(name)):
             yield from ((name, token) for token in statement if token.kind == "string")
-
-
-def _files_not_given(job: Job, log: str) -> Iterator[str]:
-    if job.start is None or job.implementer.programs is None:
-        return
-    given = [*job.files.values(), *job.inputs.values(), *job.study_files, *job.implementer.reads]
-    for name, string in _strings(job):
-        path = Path(os.path.normpath(job.start / string.text))
-        if path.name not in log or not os.path.isfile(path):
-            continue
-        if not lies_in(path, [*given, *job.case.adam]):
-            yield (
-                f"{name}:{string.line} names {relative(path, job.case.folder)}, which {job.side} "
-                "is not given. If both sides use it, list it under `shared`. If only this side "
-                "uses it, list it under the side's `helpers`."
-            )
 
 
 def _self_comparisons(job: Job, log: str) -> Iterator[str]:

@@ -234,7 +234,7 @@ class SideRunner:
             if path != log:
                 path.unlink()
         ending = f"Its log, {log}, ends:\n{run.tail}" if run.tail else "Its log is empty."
-        advice = advice_on_failure(job, run.sandbox, run.log)
+        advice = advice_on_failure(job, run.sandbox, run.log, run.tail)
         raise ClinicError(
             f"{self.name}: the program for {job.dataset} {run.problem}.{advice} {ending}"
         )

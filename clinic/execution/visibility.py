@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cache
 from pathlib import Path
 
+from clinic import cdisc
 from clinic.datasets import dataset_stem, dataset_suffix
 from clinic.datasets.folders import bare_name
 from clinic.datasets.formats import FORMATS, is_table_file
@@ -56,10 +57,10 @@ def private(case: Case, side: str | None = None) -> set[Path]:
             places.append(folder)
         else:
             places += own_files(case, name)
-    return {*_never_given(case), *(place.resolve() for place in places)}
+    return {*never_given(case), *(place.resolve() for place in places)}
 
 
-def _never_given(case: Case) -> list[Path]:
+def never_given(case: Case) -> list[Path]:
     """No key of case.yaml can give a side these."""
     places = [case.file, case.state, *(case.folder / name for name in PRIVATE_IN_CASE)]
     return [*_published_adam(), *(place.resolve() for place in places)]
@@ -115,7 +116,9 @@ def sdtm_files(
 
     def allowed(path: Path) -> bool:
         is_input = bool(dataset_suffix(path)) or path.name.lower() == "define.xml"
-        return is_input and not _has_analysis_name(path, spec)
+        # A spec may describe a domain, such as SUPPAE. It is still an input.
+        is_domain = dataset_stem(path) in cdisc.SDTM_DATASETS
+        return is_input and (is_domain or not _has_analysis_name(path, spec))
 
     files = _allowed_files(folder, {*private(case), *hidden}, allowed)
     return {name: path for name, path in files.items() if not IN_ADAM_FOLDER.search(name)}
@@ -168,8 +171,8 @@ def _is_kept_apart(case: Case, spec: Spec, path: Path) -> bool:
         programs_for(dataset, [path.name]) for dataset in spec.datasets
     )
     is_whole_folder = path in folders or path in case.adam
-    is_result = path.is_file() and not _is_code(path, spec)
-    return is_program or is_whole_folder or is_result or lies_in(path, _never_given(case))
+    is_result = path.is_file() and not is_code(path, spec)
+    return is_program or is_whole_folder or is_result or lies_in(path, never_given(case))
 
 
 def _listed_files(
@@ -201,10 +204,10 @@ def _startup_files(case: Case, side: str) -> dict[Path, Path]:
 def _code_under(case: Case, spec: Spec, folder: Path, hidden: set[Path]) -> dict[str, Path]:
     if case.sdtm:
         hidden = {*hidden, case.sdtm}
-    return _allowed_files(folder, hidden, lambda path: _is_code(path, spec))
+    return _allowed_files(folder, hidden, lambda path: is_code(path, spec))
 
 
-def _is_code(path: Path, spec: Spec) -> bool:
+def is_code(path: Path, spec: Spec) -> bool:
     """False for the datasets and logs of earlier runs."""
     suffix = path.suffix.lower()
     is_log = suffix in (*LOG_SUFFIXES, ".lst")

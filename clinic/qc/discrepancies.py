@@ -30,7 +30,11 @@ def missing_dataset(
     """The finding for a dataset that one side lacks, or both."""
     cells = _presence(dataset, *is_present)
     if not any(is_present):
-        return _discrepancy(dataset, "missing_dataset", cells, f"Neither side has {dataset}.")
+        summary = (
+            f"Neither side has {dataset}. If it is not due yet, set `datasets` in case.yaml to "
+            "the datasets and tables that are due."
+        )
+        return _discrepancy(dataset, "missing_dataset", cells, summary)
     implementer = names[is_present.index(True)]
     summary = f"Only {implementer} has {dataset}, so it was not compared."
     return _discrepancy(dataset, "missing_dataset", cells, summary, side=implementer)

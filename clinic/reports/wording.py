@@ -204,6 +204,8 @@ def independence_lines(independence: Independence) -> list[str]:
 
 def side_line(side: Side) -> str:
     execution = f"{side.execution} ({side.sandbox})" if side.sandbox else side.execution
+    if side.authorship == "declared" and not side.author:
+        return f"{side.name}: {execution}; case.yaml names no `author` to declare it independent"
     return f"{side.name}: {execution}; {AUTHORSHIP[side.authorship]} {side.author or 'its author'}"
 
 

@@ -11,7 +11,7 @@ from clinic.files import relative, write_whole
 from clinic.qc.context import Context, Work
 from clinic.setup.proposal import Proposal, ProposedSide
 from clinic.setup.survey import SIDES, Survey
-from clinic.spec import read_spec
+from clinic.spec import Spec, read_spec
 from clinic.study.compare import Folders
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -43,11 +43,13 @@ def start_case(
         if delivered:
             proposal.sides[side] = ProposedSide(delivered=delivered.resolve())
 
-    keys = {}
+    keys, delivered_names = {}, []
     if base and compare:
         described = read_spec(spec) if spec else None
         context = Context(Work("base"), Work("compare"), spec=described)
-        keys = _keys(Folders(base, compare, context, None))
+        folders = Folders(base, compare, context, None)
+        keys, delivered_names = _keys(folders), folders.names
+        proposal.to_do += _undelivered_advice(described, delivered_names)
     else:
         survey = Survey(root, proposal)
         survey.propose()
@@ -60,7 +62,10 @@ def start_case(
     templates.filters["quoted"] = _quoted
     templates.filters["path"] = lambda path: _quoted(relative(path, root))
     text = templates.get_template("case.yaml.j2").render(
-        case=proposal, study=described.study if described else None, keys=keys
+        case=proposal,
+        study=described.study if described else None,
+        keys=keys,
+        delivered=delivered_names,
     )
     prepare_git(folder)
     write_whole(file, text)
@@ -78,14 +83,34 @@ def _make_what_is_missing(folder: Path, proposal: Proposal) -> None:
         proposal.sdtm = root / "sdtm"
         proposal.sdtm.mkdir(parents=True, exist_ok=True)
         proposal.to_do.append(f"Put the SDTM files in {folder / 'sdtm'}, or name another folder.")
+    # Programs that are yet to be written will use the same paths as those that are there.
+    found = dict(proposal.sides)
+    start_in = next((side.start_in for side in found.values()), None)
     for side in SIDES:
-        if side not in proposal.sides:
-            proposal.sides[side] = ProposedSide(programs=root / side)
-            (root / side).mkdir(parents=True, exist_ok=True)
-            proposal.to_do.append(
-                f"Put {side}'s programs (adsl.py, adae.R, ...) in {folder / side}, "
-                "or name another folder."
-            )
+        if side in found:
+            continue
+        proposal.sides[side] = ProposedSide(programs=root / side, start_in=start_in)
+        (root / side).mkdir(parents=True, exist_ok=True)
+        proposal.to_do.append(
+            f"Put {side}'s programs (adsl.py, adae.R, ...) in {folder / side}, "
+            "or name another folder."
+        )
+        for name, other in found.items():
+            if other.helpers:
+                proposal.to_do.append(
+                    f"{side} cannot see the `helpers` of {name}. Move those that both sides will "
+                    "use, such as a setup file and the files that it loads, to `shared`."
+                )
+
+
+def _undelivered_advice(spec: Spec | None, delivered: list[str]) -> list[str]:
+    absent = [name for name in spec.datasets if name not in delivered] if spec else []
+    if not absent:
+        return []
+    return [
+        f"The spec has {', '.join(absent)}, which neither side has delivered. Each will be a "
+        "critical finding. If they are not due yet, remove the # before `datasets` in case.yaml."
+    ]
 
 
 def prepare_git(folder: Path) -> None:

@@ -62,7 +62,8 @@ class Survey:
         self.proposal.guesses.append(sentence)
 
     def _list(self, paths: Iterable[Path]) -> str:
-        return ", ".join(relative(path, self.root) for path in paths)
+        names = [relative(path, self.root) for path in paths]
+        return ", ".join("the top folder" if name == "." else name for name in names)
 
     def _find_spec(self) -> None:
         """The one that describes most of the programs. A define.xml is made from it, not for it."""
@@ -121,14 +122,20 @@ class Survey:
     def _choose_datasets(self, programs: dict[str, list[Path]]) -> None:
         if self.spec is None:
             return
-        by_side = [{bare_name(file.stem) for file in files} for files in programs.values()]
-        names = [name for name in self.spec.datasets if all(name in side for side in by_side)]
-        if left_out := [name for name in self.spec.datasets if name not in names]:
-            self.proposal.datasets = names
-            self._guess(
-                f"One side has no program for {', '.join(left_out)}, so the case does not "
-                "compare these."
-            )
+        stems = {side: {bare_name(file.stem) for file in files} for side, files in programs.items()}
+        left_out = defaultdict(list)
+        for name in self.spec.datasets:
+            lacking = [side for side in stems if name not in stems[side]]
+            if len(lacking) == len(stems):
+                left_out["Neither side has a program"].append(name)
+            elif lacking:
+                left_out[f"There is no program of {lacking[0]}"].append(name)
+        in_both = [name for name in self.spec.datasets if all(name in it for it in stems.values())]
+        if left_out:
+            self.proposal.datasets = in_both
+        outcome = ", so the case does not compare these" if in_both else ""
+        for fact, names in left_out.items():
+            self._guess(f"{fact} for {', '.join(names)}{outcome}.")
 
     def _describe_side(self, name: str, programs: list[Path]) -> list[Path]:
         """Returns the files that its programs use."""
@@ -184,7 +191,9 @@ class Survey:
         return strings
 
     def _is_dataset_file(self, path: Path) -> bool:
-        return bool(dataset_suffix(path)) and self._is_dataset(bare_name(dataset_stem(path)))
+        stem = dataset_stem(path)
+        is_domain = path.parent == self.proposal.sdtm and stem in cdisc.SDTM_DATASETS
+        return bool(dataset_suffix(path)) and self._is_dataset(bare_name(stem)) and not is_domain
 
     def _find_adam(self, name: str, used: list[Path]) -> None:
         """The folders that the programs name, and that hold datasets or are named like it."""

@@ -333,7 +333,10 @@ class CaseRun:
         if self.is_narrowed:
             account.leave_out(others)
             if unlisted := [name for name in others if name not in self.all_names]:
-                self.excluded.append(f"Delivered but not compared: {', '.join(unlisted)}.")
+                self.excluded.append(
+                    f"Delivered but not compared: {', '.join(unlisted)}. To compare a dataset or "
+                    "a table, add its name to `datasets`."
+                )
         elif runs_programs(self.case):
             obstacles.discrepancies += map(account.not_in_spec, others)
         obstacles.discrepancies += account.unreadable(only=self.names if self.is_narrowed else ())

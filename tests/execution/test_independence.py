@@ -174,3 +174,27 @@ def test_a_byte_copy_of_the_delivered_file_among_the_programs_is_broken(deriving
     judged = judge(deriving)
     assert judged.level == "broken"
     assert "qc/cache.bin, a byte copy of production/adsl.csv" in judged.reasons[0]
+
+
+@pytest.mark.parametrize(("compared", "level"), [("ADSL", "enforced"), ("SUPPAE", "attested")])
+def test_a_domain_that_the_spec_describes_is_an_input(study, confined, compared, level):
+    variables = [{"name": "USUBJID"}, {"name": "QVAL", "method": "The body system."}]
+    described = {"keys": ["USUBJID"], "variables": variables}
+    datasets = {"ADSL": {"variables": variables[:1]}, "SUPPAE": described, "SUPPADSL": described}
+    study.write("spec.yaml", json.dumps({"datasets": datasets}))
+    study.write("sdtm/suppae.csv", "USUBJID,QVAL\nA,Skin\n")
+    for hidden in ("qc_suppae", "suppadsl"):
+        study.write(f"sdtm/{hidden}.csv", "USUBJID\nA\n")
+    study.copier(f"production/{compared.lower()}.py", "$CLINIC_SDTM/suppae.csv")
+    study.write(
+        f"qc/{compared.lower()}.py",
+        f"""
+        from os import environ
+        text = open(environ["CLINIC_SDTM"] + "/suppae.csv").read()
+        open(environ["CLINIC_OUT"] + "/{compared.lower()}.csv", "w").write(text)
+        """,
+    )
+    study.configure(qc={"programs": "qc", "reads": ["sdtm/suppae.csv"]})
+    sides = [study.derive(side, [compared]) for side in ("production", "qc")]
+    assert [record.path for record in sides[1].inputs] == ["sdtm/dm.csv", "sdtm/suppae.csv"]
+    assert independence(study.case, *sides).level == level

@@ -176,7 +176,35 @@ def test_a_qc_program_that_compares_itself_is_told_which_lines_to_drop(laid_out,
 def test_a_helper_that_was_not_given_is_named_with_the_remedy(laid_out, confined):
     laid_out.lay_out(shared=[])
     [failure] = laid_out.derive().failures
-    assert "names setup.py, which qc is not given" in failure.message
+    assert "hides setup.py from qc, because case.yaml does not list it" in failure.message
+
+
+def test_one_failure_names_the_start_and_all_the_helpers_to_share(laid_out, sandbox):
+    laid_out.write("setup.py", 'exec(open("lib/paths.py").read())')
+    laid_out.write("lib/paths.py", "")
+    laid_out.write("lib/groups.py", "")
+    helpers = {"helpers": ["setup.py", "lib/paths.py", "lib/groups.py"]}
+    laid_out.lay_out(helpers, {"start_in": "programs"}, shared=[])
+    [failure] = laid_out.derive().failures
+    assert "Give qc `start_in: .`" in failure.message
+    assert "move setup.py, lib/paths.py to `shared`" in failure.message
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "reason"),
+    [
+        ("os.getcwd() + '/lib/' + 'a.py'", "lib/a.py", "case.yaml does not list it"),
+        ("os.environ['CLINIC_SDTM'] + '/adcm.csv'", "sdtm/adcm.csv", "its name or its folder"),
+        ("'adam/adlb.csv'", "adam/adlb.csv", "it is a finished dataset"),
+        ("'programs/tools.py'", "programs/tools.py", "it belongs to production"),
+    ],
+)
+def test_a_failure_on_a_hidden_file_says_why_it_is_hidden(laid_out, sandbox, path, name, reason):
+    laid_out.write(name, "")
+    laid_out.write("programs/qc_adsl.py", f"import os\nopen({path})")
+    [failure] = laid_out.derive().failures
+    assert failure.message.count("clinic hides") == 1
+    assert f"clinic hides {name} from qc, because {reason}" in failure.message
 
 
 @pytest.mark.parametrize(

@@ -31,7 +31,7 @@ def test_the_page_states_exclusions_and_authorship_beside_the_verdict(study):
     top = tree.get_element_by_id("verdict").text_content()
     assert all(
         text in top
-        for text in ("Pass", "RACE", "Attested", "production: delivered; declared independent by")
+        for text in ("Pass", "RACE", "Attested", "production: delivered; case.yaml names no")
     )
     assert "own system account" in tree.get_element_by_id("findings").text_content()
     provenance = tree.get_element_by_id("provenance").text_content()

@@ -142,3 +142,36 @@ def test_sas_programs_get_a_command_and_their_setup_file(tmp_path, cli, workbook
     assert case.shared == [tmp_path / "macros/setup.sas"] and case.adam == [tmp_path / "adam"]
     for side in case.implementers.values():
         assert side.command.startswith("sas ") and side.start_in == tmp_path
+
+
+def test_a_side_that_has_no_programs_yet_starts_where_the_other_does(tmp_path, cli, workbook):
+    write_data(tmp_path, workbook)
+    variables = [*VARIABLES, ("SUPPAE", "QVAL", "Value", "text")]
+    workbook({"Datasets": DATASETS, "Variables": variables}, tmp_path / "adam/adam-spec.xlsx")
+    files = {
+        "sdtm/suppae.csv": "USUBJID,QVAL\n",
+        "setup.R": 'paths <- c("sdtm", "adam")',
+        "programs/adsl.R": 'source("setup.R")',
+        "programs/adae.R": 'source("setup.R"); read.csv("sdtm/suppae.csv")',
+    }
+    write(tmp_path, files)
+    said = cli("init", tmp_path).out
+    assert "start in the top folder." in said and "Neither side has a program for SUPPAE" in said
+    assert "qc cannot see the `helpers` of production" in said
+    case = load_case(tmp_path)
+    assert case.adam == [tmp_path / "adam"] and case.implementers["qc"].start_in == tmp_path
+
+
+def test_the_suggested_datasets_keep_every_delivered_table(tmp_path, cli, workbook):
+    write_data(tmp_path, workbook)
+    table = "Table 1\n----------------\nAge     Placebo\n----------------\nMean       64.5\n"
+    for side in ("a", "b"):
+        write(tmp_path / side, {"adsl.csv": "USUBJID,AGE,AGEGR1\nA,64,<65\n", "t-1.txt": table})
+    sides = "--base", tmp_path / "a", "--compare", tmp_path / "b"
+    said = cli("init", tmp_path, "--spec", tmp_path / "adam/adam-spec.xlsx", *sides).out
+    assert "The spec has ADAE, which neither side has delivered" in said
+    said = " ".join(cli("run", tmp_path).out.split())
+    assert "set `datasets` in case.yaml" in said and "declared independent" not in said
+    file = tmp_path / "case.yaml"
+    file.write_text(file.read_text().replace("# datasets:", "datasets:"))
+    assert load_case(tmp_path).datasets == ["ADSL", "T-1"]
