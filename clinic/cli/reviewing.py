@@ -46,12 +46,14 @@ def trace(options: Namespace) -> None:
     from clinic.records.case import load_case
     from clinic.reports.console import say
     from clinic.reports.receipts import trail
-    from clinic.review.lookup import traced_entry
+    from clinic.review.lookup import traced_entries
     from clinic.review.standing import recorded_standing
 
     standing = recorded_standing(load_case(options.case))
-    entry = traced_entry(standing, options.finding)
-    say(trail(standing.ledger, entry, standing.decisions.get(entry.id)))
+    for position, entry in enumerate(traced_entries(standing, options.finding)):
+        if position:
+            print()
+        say(trail(standing, entry))
 
 
 def verify(options: Namespace) -> int:
@@ -139,7 +141,7 @@ def declare(commands: Commands) -> None:
     parser.add_argument(
         "finding",
         metavar="FINDING",
-        help="a finding's id, a note's topic or the start of an entry's hash",
+        help="a finding, a variable, a query or the start of an entry's hash",
     )
 
     parser = commands.add(verify, case=True)

@@ -165,6 +165,7 @@ class Query(Struct, kw_only=True):
     dataset: str
     variable: str | None = None
     text: str
+    spec: str = ""  # what the spec says of its places
     raised_by: list[str] = []  # the implementers whose data or logs raised it, or else its source
     answer: str | None = None
     answered_by: str | None = None

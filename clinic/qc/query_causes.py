@@ -22,6 +22,15 @@ def places_of(query: Query) -> list[str]:
     return query.places or [place_of(query.dataset, query.variable)]
 
 
+def topic_of(query_id: str) -> str:
+    return query_id.rpartition(".")[2]
+
+
+def raisers(query: Query) -> str:
+    """Who raised it, for a reader who has never heard of lint."""
+    return ", ".join("clinic" if name == LINT else name for name in query.raised_by)
+
+
 def text_digest(text: str) -> str:
     """An entry of `Query.basis`. Line breaks and spacing do not change it."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:12]
@@ -57,7 +66,7 @@ def show_on_findings(
     keys = {dataset.name: dataset.keys for dataset in datasets}
     by_place = defaultdict(list)
     for query in queries:
-        is_about_storage = query.id.endswith(f".{STORAGE_TOPIC}")
+        is_about_storage = topic_of(query.id) == STORAGE_TOPIC
         for place in places_of(query):
             by_place[place, is_about_storage].append(query.id)
     for finding in findings:

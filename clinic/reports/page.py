@@ -13,10 +13,12 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from clinic.errors import safe
 from clinic.qc.equality import NORMALISED
 from clinic.qc.findings import GRADES
+from clinic.qc.query_causes import raisers
 from clinic.qc.text import counted, percent
 from clinic.records.runs import Run
 from clinic.reports import wording
 from clinic.reports.cells_csv import CELLS_CSV
+from clinic.reports.query_list import PUBLISHED
 from clinic.reports.result_outline import Outline
 from clinic.reports.summary_tables import counts_grid, fair_sample, files_grid, study_grid
 from clinic.reports.value_plots import pieces, plots
@@ -28,7 +30,7 @@ MAX_SETTLED_DECISIONS = 200  # the tracker has all
 
 
 def report_page(run: Run, cells_link: str = CELLS_CSV) -> str:
-    """`listing` is the address of the file that has every cell."""
+    """`cells_link` is the address of the file that has every cell."""
     result = run.result
     outline = Outline(result)
     of_values = [finding.id for finding in result.findings if finding.kind == "values"]
@@ -88,9 +90,11 @@ def templates(*packages: str) -> Environment:
         files_grid=files_grid,
         is_for_adrg=is_for_adrg,
         pieces=pieces,
+        raisers=raisers,
         section_of=section_of,
         study_grid=study_grid,
         GRADES=GRADES,
+        PUBLISHED=PUBLISHED,
         CELLS_CSV=CELLS_CSV,
         NORMALISED=NORMALISED,
     )

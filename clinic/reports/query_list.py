@@ -1,13 +1,13 @@
-"""The queries for the spec's author, for the terminal and as a workbook."""
+"""The queries for the spec's author, for the terminal and as a workbook to fill in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from clinic.errors import ClinicError
 from clinic.files import write_whole
 from clinic.qc.findings import Query
-from clinic.qc.query_causes import places_of
-from clinic.reports.summary_tables import Cell, Grid
+from clinic.qc.query_causes import places_of, raisers
+from clinic.reports.summary_tables import Grid
 
 SHEET = "Queries"
 WIDTHS = {  # in pixels; the answers need room even while they are all blank
@@ -18,7 +18,7 @@ WIDTHS = {  # in pixels; the answers need room even while they are all blank
     "Raised by": 90,
     "Answer": 190,
 }
-ANSWER_COLUMN = list(WIDTHS).index("Answer")
+PUBLISHED = "An answer is published in the reviewer's guide (ADRG), with its author's name."
 ANSWER_LINES = 3  # room to write an answer
 LONGEST_CELL = 1000  # characters; a row cannot grow higher than about this much text needs
 
@@ -26,8 +26,7 @@ LONGEST_CELL = 1000  # characters; a row cannot grow higher than about this much
 def query_lines(queries: Sequence[Query]) -> list[str]:
     lines = []
     for query in queries:
-        raisers = f"  raised by {', '.join(query.raised_by)}" if query.raised_by else ""
-        lines.append(f"{query.id}{raisers}")
+        lines.append(f"{query.id}  raised by {raisers(query)}" if query.raised_by else query.id)
         details = query.text.splitlines()
         if places_of(query) != [query.id.rpartition(".")[0]]:
             details.append(f"In {', '.join(places_of(query))}.")
@@ -44,50 +43,88 @@ def _answer_text(query: Query) -> str:
     return ""
 
 
-def write_queries(
-    queries: Sequence[Query], spec_words: Mapping[str, str], title: str, path: Path
-) -> None:
-    """`spec_words` has what the spec says of each place."""
+def write_queries(queries: Sequence[Query], title: str, path: Path) -> None:
     from clinic.reports.workbook import Sheet, workbook_bytes
 
-    _require_nothing_lost(path, queries)
-    grid = Grid(list(WIDTHS), [_cells(query, spec_words) for query in queries])
+    if path.suffix.lower() != ".xlsx":
+        raise ClinicError(f"{path}: the queries are written as a workbook. End the name in .xlsx.")
+    if path.exists():
+        _require_nothing_lost(path, queries)
+    grid = Grid(list(WIDTHS), [list(_cells(query).values()) for query in queries])
     sheet = Sheet(SHEET, grid, widths=list(WIDTHS.values()), min_lines=ANSWER_LINES)
-    write_whole(path, workbook_bytes([sheet], title, footer=""))
+    write_whole(path, workbook_bytes([sheet], title, footer=PUBLISHED))
 
 
-def _cells(query: Query, spec_words: Mapping[str, str]) -> list[Cell]:
-    places = places_of(query)
-    said = "\n".join(dict.fromkeys(spec_words[place] for place in places if spec_words[place]))
+def _cells(query: Query) -> dict[str, str]:
+    """A recorded answer stands under its question, so that whatever is in Answer is new."""
+    said = query.spec
     if len(said) > LONGEST_CELL:
         said = f"{said[:LONGEST_CELL]}... (see the spec for the rest)"
-    raisers = ", ".join(query.raised_by)
-    return [query.id, "\n".join(places), said, query.text, raisers, _answer_text(query)]
+    question = f"{query.text}\n{_answer_text(query)}".strip()
+    texts = [query.id, "\n".join(places_of(query)), said, question, raisers(query), ""]
+    return dict(zip(WIDTHS, texts, strict=True))
+
+
+def new_answers(path: Path, queries: Sequence[Query]) -> list[tuple[Query, str]]:
+    """What was typed into the workbook. It counts only for the question that stands beside it."""
+    by_id = {query.id: query for query in queries}
+    answers: dict[str, str] = {}
+    for row in _unrecorded_rows(_sheets(path), queries, path):
+        name = row["Query"]
+        if name not in by_id or name in answers:
+            raise ClinicError(f"{path}: the answer in the row '{name}' has no query of its own.")
+        now = _cells(by_id[name])
+        if any(row[title].split() != now[title].split() for title in ("The spec says", "Question")):
+            raise ClinicError(
+                f"{path}: the question or the recorded answer of {name} is no longer as that row "
+                "shows it. Clear the row's Answer, and answer that query with --text."
+            )
+        answers[name] = row["Answer"]
+    if not answers:
+        raise ClinicError(f"{path} has no new answer in the column Answer.")
+    return [(by_id[name], text) for name, text in answers.items()]
 
 
 def _require_nothing_lost(path: Path, queries: Sequence[Query]) -> None:
     """The author may have typed answers into the workbook that is about to be replaced."""
+    sheets = _sheets(path)
+    if list(sheets) != [SHEET]:
+        raise ClinicError(f"{path} exists, and is not a list of queries. Name another file.")
+    if rows := _unrecorded_rows(sheets, queries, path):
+        raise ClinicError(
+            f"{path} has an answer to {rows[0]['Query']} that is not the one in the ledger. "
+            "Record it with `clinic answer --from`, or name another file."
+        )
+
+
+def _unrecorded_rows(
+    sheets: dict[str, list[list[str]]], queries: Sequence[Query], path: Path
+) -> list[dict[str, str]]:
+    """The rows, by their columns' titles, that have an answer which the ledger lacks."""
+    recorded = {query.id: (query.answer or "").split() for query in queries}
+    for rows in sheets.values():
+        for position, header in enumerate(rows):
+            titles = [title.capitalize() for title in header]
+            if set(titles) >= WIDTHS.keys():
+                below = [dict(zip(titles, row, strict=True)) for row in rows[position + 1 :]]
+                typed = [row for row in below if row["Answer"]]
+                return [it for it in typed if it["Answer"].split() != recorded.get(it["Query"])]
+    raise ClinicError(f"{path} is not a list of queries: it lacks the columns {', '.join(WIDTHS)}.")
+
+
+def _sheets(path: Path) -> dict[str, list[list[str]]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    if path.suffix.lower() != ".xlsx":
-        raise ClinicError(f"{path}: the queries are written as a workbook. End the name in .xlsx.")
-    if not path.exists():
-        return
     try:
         with CalamineWorkbook.from_path(path) as book:
-            is_ours = book.sheet_names == [SHEET]
-            rows = (
-                book.get_sheet_by_index(0, load_merged_cells=False).to_python() if is_ours else []
-            )
-    except CalamineError:
-        rows = []
-    if not rows or rows[0] != list(WIDTHS):
-        raise ClinicError(f"{path} exists, and is not a list of queries. Name another file.")
-    recorded = {query.id: " ".join(_answer_text(query).split()) for query in queries}
-    for row in rows[1:]:
-        typed = " ".join(str(row[ANSWER_COLUMN]).split())
-        if typed not in recorded.get(str(row[0]), ""):
-            raise ClinicError(
-                f"{path} has an answer to {row[0]} that is not the one in the ledger. "
-                "Record it with `clinic answer`, or name another file."
-            )
+            sheets = {
+                name: book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+                for name in book.sheet_names
+            }
+    except (CalamineError, OSError) as error:
+        raise ClinicError(f"{path} is not a list of queries: {error}.") from None
+    return {name: [list(map(_typed, row)) for row in rows] for name, rows in sheets.items()}
+
+
+def _typed(cell: object) -> str:
+    return f"{cell:.15g}" if isinstance(cell, float) else str(cell).strip()

@@ -5,14 +5,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from clinic.qc.text import counted
-from clinic.records.decisions import Cover, Decision, Entry
+from clinic.records.decisions import Cover, Entry
 from clinic.reports import wording
 from clinic.review.attachments import attached_cells
 from clinic.review.decision_states import same_name
-from clinic.review.ledger import Ledger
 from clinic.review.request import LedgerRequest
+from clinic.review.standing import Standing
 
-MAX_LISTED = 50
 DONE = {
     "explain": "Explanation proposed",
     "accept": "Acceptance proposed",
@@ -49,9 +48,17 @@ def receipt(request: LedgerRequest, case: Path) -> Iterator[str]:
         yield f"Someone else must approve it with: {command}"
 
 
-def trail(ledger: Ledger, entry: Entry, decision: Decision | None) -> Iterator[str]:
+def trail(standing: Standing, entry: Entry) -> Iterator[str]:
     """From an entry to all that answers it, and to the files and cells that it was about."""
-    if decision:
+    ledger = standing.ledger
+    if entry.query:
+        yield f"Query {entry.query}, about {', '.join(entry.places)}."
+        for query in standing.run.result.queries:
+            if query.id == entry.query:
+                is_same = set(query.basis) <= set(entry.basis)
+                lead = "Question" if is_same else "The question has since become"
+                yield f"  {lead}: {query.text}".replace("\n", "\n    ")
+    if decision := standing.decisions.get(entry.id):
         topic = entry.topic or "all datasets"
         yield f"{wording.ACTIONS[entry.action]} of {topic}: {wording.state(decision)}."
         if decision.why:
@@ -67,7 +74,7 @@ def trail(ledger: Ledger, entry: Entry, decision: Decision | None) -> Iterator[s
             file = ledger.attachments[cover.cells].name
             yield f"\nCells of {cover.finding}: ledger/cells/{file}"
             if cover is entry.covers[0]:
-                yield from _first_cells(ledger.attachment(cover.cells), cover.count)
+                yield from _cell_keys(ledger.attachment(cover.cells))
 
 
 def _recorded(entry: Entry, about: Entry) -> Iterator[str]:
@@ -127,9 +134,6 @@ def _extent(cover: Cover) -> str:
     return extent
 
 
-def _first_cells(attachment: bytes, count: int) -> Iterator[str]:
-    cells = attached_cells([attachment]).head(MAX_LISTED)
-    for key, digest in cells.select("key", "digest").iter_rows():
+def _cell_keys(attachment: bytes) -> Iterator[str]:
+    for key, digest in attached_cells([attachment]).select("key", "digest").iter_rows():
         yield f"  {digest}  {key}"
-    if count > MAX_LISTED:
-        yield f"  and {count - MAX_LISTED:,} more in that file"

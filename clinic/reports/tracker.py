@@ -9,6 +9,7 @@ import polars as pl
 from clinic.files import write_whole
 from clinic.qc.equality import NORMALISED
 from clinic.qc.findings import BOTH, Finding
+from clinic.qc.query_causes import raisers
 from clinic.qc.text import percent, shown
 from clinic.records.decisions import Decision, Entry
 from clinic.records.result import Result
@@ -180,7 +181,7 @@ def _decision_row(decision: Decision) -> dict[str, Cell]:
 
 
 def _queries(result: Result) -> Sheet:
-    rows = [[it.id, it.text, ", ".join(it.raised_by), it.answer] for it in result.queries]
+    rows = [[it.id, it.text, raisers(it), it.answer] for it in result.queries]
     return Sheet("Queries", Grid(["Query", "Question", "Raised by", "Answer"], rows))
 
 

@@ -6,6 +6,7 @@ from clinic.qc.summary import DatasetSummary
 from clinic.qc.text import counted, percent
 from clinic.records.decisions import Accepted, Decision, Entry, Ground, SignOff, State
 from clinic.records.result import Independence, Result, Side
+from clinic.review.query_answers import changed_files
 
 ACTIONS = {"explain": "Explanation", "accept": "Acceptance", "note": "Note"}
 STATES: dict[State, str] = {
@@ -89,10 +90,11 @@ def not_approved(result: Result) -> str:
 
 
 def out_of_date(changed: Sequence[str]) -> str:
-    return (
-        f"Files have changed since this run ({first_few(changed, 3)}), so it is out of date. "
-        "Run the case again."
-    )
+    if files := changed_files(changed):
+        cause = f"Files have changed since this run ({first_few(files, 3)})"
+    else:
+        cause = "A query was answered since this run, or an answer was withdrawn"
+    return f"{cause}, so it is out of date. Run the case again."
 
 
 def tally(result: Result) -> list[str]:

@@ -179,7 +179,19 @@ def _expand(
             return f"it is covered by the decision on {decided.decision.entry.topic}"
         return None
 
+    # A wildcard matches findings, so it never takes a note or a proposal whose finding is gone.
+    on_findings = {decided.decision.entry.id for decided in request.standing.decided.values()}
+    for decision in filter(waits, request.standing.decisions.values()):
+        entry = decision.entry
+        is_matched = any(is_wildcard(name) and matches(name, entry.topic) for name in names)
+        if is_matched and entry.id not in on_findings:
+            request.left[_name_in_full(entry)] = "it is on no finding, so it must be named"
     return tuple(expand(request, names, reason_to_leave))
+
+
+def _name_in_full(entry: Entry) -> str:
+    kind = "note" if entry.action == "note" else "proposal"
+    return f"the {kind} on {entry.topic or 'all datasets'} (entry {entry.short})"
 
 
 def _decisions(
@@ -195,6 +207,7 @@ def _decisions(
             decision = find_decision(standing, name, fits)
             _require_seen(request, name, decision.entry)
             decisions.setdefault(decision.entry.id, (name, decision))
+            request.left.pop(_name_in_full(decision.entry), None)
     for finding_id, decided in standing.decided.items():
         if decided.decision.entry.id in decisions:
             request.left.pop(finding_id, None)

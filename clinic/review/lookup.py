@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from clinic.errors import ClinicError, did_you_mean
 from clinic.qc.findings import Finding
-from clinic.records.decisions import Decision, Entry
+from clinic.records.decisions import Decision, Entry, dotted_name
 from clinic.review.decision_states import is_active
 from clinic.review.ledger import SHORTEST_HASH, Ledger
 from clinic.review.query_answers import answers_named
@@ -37,13 +37,25 @@ def find_entry(ledger: Ledger, name: str) -> Entry | None:
     return entries[0] if entries else None
 
 
-def traced_entry(standing: Standing, name: str) -> Entry:
-    """An answer leads to what it answers, and a knock-on to the decision on its cause."""
+def traced_entries(standing: Standing, name: str) -> list[Entry]:
+    """An approval leads to its proposal, and a variable to its decisions and its answers."""
     if entry := find_entry(standing.ledger, name):
-        return standing.ledger.entries[entry.about or entry.id]
+        return [standing.ledger.entries[entry.about or entry.id]]
     if answers := answers_named(standing.ledger, name):
-        return answers[-1]
-    return entry_on_cause(standing, name) or find_decision(standing, name).entry
+        return answers
+    place = name.upper()
+    entries = [
+        decision.entry
+        for decision in filter(is_active, standing.decisions.values())
+        if place in _places_of(decision.entry)
+    ]
+    entries += [answer for answer in standing.run.result.answers if place in answer.places]
+    return entries or [entry_on_cause(standing, name) or find_decision(standing, name).entry]
+
+
+def _places_of(entry: Entry) -> set[str]:
+    places = [dotted_name(cover.dataset, cover.variable) for cover in entry.covers]
+    return {place.upper() for place in (entry.topic, *places)}
 
 
 def entry_on_cause(standing: Standing, name: str) -> Entry | None:

@@ -9,6 +9,7 @@ from clinic.records.decisions import Decision, Entry
 from clinic.review.decision_states import is_active
 from clinic.review.ledger import SHORTEST_HASH, Ledger
 
+ANSWER_TO = "the answer to "
 NO_LONGER_RAISED = "This query is no longer raised. Its answer remains valid until it is withdrawn."
 
 
@@ -18,6 +19,17 @@ def standing_answers(ledger: Ledger) -> list[Entry]:
     for answer in answers:
         ended.update(answer.replaces)
     return [answer for answer in answers if answer.id not in ended]
+
+
+def changed_answers(followed: Sequence[Entry], standing: Sequence[Entry]) -> list[str]:
+    """For `Result.out_of_date`: those that were given or ended since a run followed its own."""
+    changed = {entry.id for entry in followed} ^ {entry.id for entry in standing}
+    queries = {entry.topic for entry in (*followed, *standing) if entry.id in changed}
+    return [f"{ANSWER_TO}{query}" for query in sorted(queries)]
+
+
+def changed_files(out_of_date: Sequence[str]) -> list[str]:
+    return [name for name in out_of_date if not name.startswith(ANSWER_TO)]
 
 
 def answers_named(ledger: Ledger, name: str) -> list[Entry]:

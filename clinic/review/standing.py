@@ -16,7 +16,7 @@ from clinic.qc.findings import CELLS, Finding
 from clinic.qc.query_causes import show_on_findings
 from clinic.records.advice import show_advice
 from clinic.records.case import Case, load_case
-from clinic.records.decisions import Decision, Entry
+from clinic.records.decisions import Decision
 from clinic.records.probes import kept_probes
 from clinic.records.result import FORMAT, Failure, Result
 from clinic.records.runs import Run, last_run, last_run_hash
@@ -30,7 +30,7 @@ from clinic.review.decision_states import recorded_decisions
 from clinic.review.finding_parts import divide_findings
 from clinic.review.ledger import Ledger, open_ledger
 from clinic.review.probed import probe_state, set_probes_apart, with_probes
-from clinic.review.query_answers import standing_answers, with_ledger
+from clinic.review.query_answers import changed_answers, standing_answers, with_ledger
 from clinic.review.signoff import signoffs
 
 
@@ -139,7 +139,8 @@ def apply_ledger(
     else:
         result.comments = ledger.entries_of("comment")
         result.answers = standing_answers(ledger)
-        result.out_of_date += _changed_answers(undecided.result, result.answers)
+        if result.run:
+            result.out_of_date += changed_answers(undecided.result.answers, result.answers)
         result.assignments = assignments(ledger, result)
     set_probes_apart(result, probes)
     if not ledger.problems:
@@ -158,14 +159,6 @@ def _changed_files(result: Result, files: CaseFiles) -> list[str]:
     recorded = {file.path: file.sha256 for file in result.hashed_files()}
     paths = dict.fromkeys([*recorded, *files.datasets])
     return [path for path in paths if files.hash_of(path) != recorded.get(path)]
-
-
-def _changed_answers(result: Result, answers: list[Entry]) -> list[str]:
-    """The files of the answers that were given or ended since the run. Each changes the spec."""
-    if not result.run:
-        return []
-    changed = {entry.id for entry in result.answers} ^ {entry.id for entry in answers}
-    return [f"ledger/{name}.json" for name in sorted(changed)]
 
 
 def _update_decisions(

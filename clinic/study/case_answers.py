@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from clinic.qc.query_causes import STORAGE_TOPIC
+from clinic.qc.query_causes import STORAGE_TOPIC, topic_of
 from clinic.records.case import Case
 from clinic.records.decisions import Entry
 from clinic.records.result import Side
@@ -32,7 +32,7 @@ def as_spec_answers(entries: Sequence[Entry]) -> list[SpecAnswer]:
         SpecAnswer(
             places=tuple(entry.places),
             text=entry.reason or "",
-            is_about_storage=entry.topic.endswith(f".{STORAGE_TOPIC}"),
+            is_about_storage=topic_of(entry.topic) == STORAGE_TOPIC,
         )
         for entry in entries
     ]

@@ -11,6 +11,7 @@ from clinic.reports import wording
 from clinic.reports.receipts import DONE
 from clinic.review import approvals, proposals
 from clinic.review.ledger import HASH, open_ledger
+from clinic.review.query_answers import changed_files
 from clinic.review.request import LedgerRequest
 from clinic.review.standing import last_standing
 from clinic.study import queries
@@ -21,7 +22,7 @@ def _answer_query(
     case: Case, query: str, *, by: str, text: str, run: str, seen: list[str]
 ) -> LedgerRequest:
     """An answer is bound to the spec as it is now, which must be what the page showed."""
-    if changed := last_standing(case, run).run.result.out_of_date:
+    if changed := changed_files(last_standing(case, run).run.result.out_of_date):
         raise ClinicError(wording.out_of_date(changed))
     return queries.answer(case, query, by=by, text=text, seen=seen)
 

@@ -141,3 +141,12 @@ def test_a_table_is_not_listed_as_a_dataset(study):
     text = study.adrg()
     assert "## Tables and Listings\n\n### T_POP" in text and "1 printed cell." in text
     assert "## Analysis Datasets" not in text and "| T_POP |" not in text
+
+
+def test_a_wildcard_lists_the_note_that_it_leaves(study):
+    study.deliver("qc", AGE={0: 1})
+    study.run()
+    explain(study.case, "ADSL.AGE", by="programmer", chosen="base", **TEXTS)
+    (entry,) = note(study.case, "ADSL.RACE", by="programmer", reason="As collected.").entries
+    left = approve(study.case, "*", by="qc-lead").left
+    assert f"the note on ADSL.RACE (entry {entry.short})" in left

@@ -142,7 +142,8 @@ def test_an_answer_is_replaced_and_withdrawn_with_no_run(cli, case, listed, answ
 
 
 @pytest.mark.parametrize(
-    ("query", "text", "words"), [(UNKNOWN[:-1], "So.", UNKNOWN), (UNKNOWN, " ", "blank")]
+    ("query", "text", "words"),
+    [(UNKNOWN[:-1], "So.", UNKNOWN), (UNKNOWN, " ", "blank"), (UNKNOWN, "Yes.", "full statement")],
 )
 def test_a_bad_answer_records_nothing(case, answer, query, text, words):
     outcome = answer(query, text)
@@ -195,18 +196,61 @@ def test_the_spec_is_exported_with_its_answers_and_over_no_file(cli, case, answe
     assert (case / "spec.yaml").read_text() == SPEC
 
 
+def type_answer(file, text, query=UNKNOWN):
+    book = openpyxl.load_workbook(file)
+    (row,) = [row for row in book.active if row[0].value == query]
+    row[5].value = text
+    book.save(file)
+    return book, row
+
+
 def test_the_workbook_keeps_text_as_text_and_never_loses_a_typed_answer(cli, case, answer):
     file = case / "queries.xlsx"
     assert cli("queries", case, "-o", file).status == 0
-    book = openpyxl.load_workbook(file)
-    (row,) = [row for row in book.active if row[0].value == UNKNOWN]
+    book, row = type_answer(file, "It is RFENDT.")
     assert (row[2].value[:4], row[2].data_type) == ("=1+1", "s")
     assert book.active.row_dimensions[row[0].row].height >= 30
-    row[5].value = "It is RFENDT."
-    book.save(file)
 
     assert "clinic answer" in cli("queries", case, "-o", file).err
     answer()
     assert cli("queries", case, "-o", file).status == 0
     openpyxl.Workbook().save(file)
     assert "not a list of queries" in cli("queries", case, "-o", file).err
+
+
+def test_a_workbook_answers_only_the_questions_that_it_shows(cli, case, listed, answer):
+    def record():
+        return cli("answer", case, "--from", file, "--by", "The author")
+
+    file = case / "queries.xlsx"
+    cli("queries", case, "-o", file)
+    type_answer(file, "It is RFENDT.")
+    type_answer(file, "The arm is Active.", "ADSL.TREATED.spelling")
+    edit_spec(case, "After ENDDT", "A week after ENDDT")
+    assert "no longer as that row shows" in record().err and not listed_entries(load_case(case))
+
+    (case / "spec.yaml").write_text(SPEC)
+    assert "is published" in record().out
+    assert listed()["ADSL.TREATED.spelling"]["answer"] == "The arm is Active."
+    assert "no new answer" in record().err
+    answer(text="It is TRTEDT.")
+    assert record().status == 2 and listed()[UNKNOWN]["answer"] == "It is TRTEDT."
+
+
+def test_the_list_has_the_queries_that_the_run_counts(cli, case, listed):
+    for side in ("production", "qc"):
+        (case / side / "summary.parquet").unlink()
+    assert [query["id"] for query in cli("run", case, "--json").json["queries"]] == list(listed())
+    assert "faults in SUMMARY too" in cli("queries", case).out
+    assert all(query["text"].endswith("?") for query in listed().values())
+    spelling = listed()["ADSL.TREATED.spelling"]
+    assert spelling["text"].count("?") == 1 and "DM.ARM = 'Activ'" in spelling["spec"]
+
+
+def test_a_variable_is_traced_to_its_answers_and_their_questions(cli, case, answer):
+    cli("run", case)
+    answer()
+    traced = cli("trace", case, "adsl.late").out
+    assert f"Query {UNKNOWN}, about ADSL.EARLY, ADSL.LATE." in traced
+    assert "Question: ENDDT is not a variable" in traced and "Answer: It is RFENDT." in traced
+    assert "A query was answered since this run" in cli("status", case).out

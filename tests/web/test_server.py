@@ -280,6 +280,8 @@ def test_a_query_is_answered_as_it_was_shown(study, server):
     stale = form(server, "answer", "queries", by="statistician", text="Months.")
     assert request(server, *form(server, "answer", "queries", by="author", text="Years."))[0] == 200
     assert request(server, *stale)[0] == 409
+    assert request(server, *form(server, "answer", "queries", by="author", text="Years."))[0] == 200
+    assert "About: ADSL.AGE" in " ".join(part(server, "queries").text_content().split())
     assert "Answer: Years." in " ".join(part(server, "queries").text_content().split())
     assert "Years." in get(server, "report.html")[1]
     assert request(server, *form(server, "withdraw", "queries", by="author"))[0] == 200
