@@ -36,6 +36,7 @@ TRIAL_DESIGN_DATASETS = ("TA", "TD", "TE", "TI", "TM", "TV")  # no row is about 
 SUBJECT = "USUBJID"
 SUBJECT_IDS = (SUBJECT, "SUBJID")
 IDENTIFIERS = Names(r"(?!STUDYID)\w*(ID|IDVARVAL|LOT|SEQ)")  # of a subject, a site or a record
+SEQUENCE_NUMBERS = Names("--SEQ")
 REQUIRED_IN_EVERY_DATASET = ("STUDYID", SUBJECT)
 REQUIRED_IN_ADSL = ("SUBJID", "SITEID", "AGE", "AGEU", "SEX", "RACE", "ARM", "TRT01P")
 # SDTM variables, besides identifiers, that may never be missing.

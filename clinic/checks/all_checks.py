@@ -8,7 +8,7 @@ from functools import cache, partial
 import polars as pl
 
 from clinic.checks import reporting
-from clinic.checks.checked import Checked, Question
+from clinic.checks.checked import Breach, Checked, Question
 from clinic.checks.conformance import is_too_narrow
 from clinic.checks.one_side import Outcome, check_file, check_values
 from clinic.checks.reporting import CheckedSide
@@ -18,10 +18,11 @@ from clinic.qc.blinding import ArmTest, StudyArms
 from clinic.qc.context import Context
 from clinic.qc.findings import BOTH, STORAGE_CHECKS, Coverage, Discrepancy, Fault, Query
 from clinic.qc.options import Options
-from clinic.qc.text import counted, key_text
+from clinic.qc.text import as_text, counted, key_text, shown
 from clinic.rules.evaluation import Tables
 
 SHOWN_ROWS = 3
+WHO_ERRS = "Is the program wrong, or is there a slip (a mistake) in the spec?"
 ONLY_ATTRIBUTES_DIFFER = 64  # PROC COMPARE's codes for anything else start here
 
 
@@ -183,11 +184,23 @@ def _ask_about_guesses(
             if not breach.may_be_misread or (name, breach.check) not in slips:
                 kept.append(breach)
                 continue
-            text = f"{name} {breach.problem} in most rows. Is the spec right?"
-            outcome.questions.append(Question("slip", name, text))
-            outcome.reasons[name] = "most rows contradict what the spec says of it"
+            outcome.questions.append(_about_guess(side, breach))
+            outcome.reasons[name] = "most rows break its presumed rule, which raises a query"
             outcome.checked_by[name] = [c for c in outcome.checked_by[name] if c != breach.check]
         side.breaches = kept
+
+
+def _about_guess(side: CheckedSide, breach: Breach) -> Question:
+    assert breach.variable and isinstance(breach.wrong, pl.Series)
+    text = f"{breach.variable} {breach.problem} in most rows."
+    if breach.expected is not None and not breach.allows_others and side.may_show(breach):
+        found, expected = (
+            shown(as_text(values.filter(breach.wrong).head(1))[0])
+            for values in (side.data.column(breach.variable), breach.expected)
+        )
+        text += f" In the first of them, it is {found} and not {expected}."
+    text += f" clinic presumes this rule from the variable's name, source or comment. {WHO_ERRS}"
+    return Question("slip", breach.variable, text, breach.wrong)
 
 
 def _queries(
@@ -231,7 +244,7 @@ def _contradictions(
         if finding.check in STORAGE_CHECKS:
             yield Question("type", finding.variable, f"{fact}Is the spec's type or length right?")
         elif (finding.variable, finding.check) in slips:
-            yield Question("slip", finding.variable, f"{fact}Is the spec right?")
+            yield Question("slip", finding.variable, f"{fact}{WHO_ERRS}")
 
 
 def _about_rows(data: Checked, rows: pl.Series | None) -> str:

@@ -69,7 +69,18 @@ def _held_to(data: Checked, rule: Rule) -> Reports:
             may_be_misread=rule.is_guess and is_wholesale(judgement.wrong, judgement.applies),
         )
     else:
-        yield Unchecked(rule.variable, "its rule applies to none of its rows")
+        yield Unchecked(rule.variable, _why_it_applies_to_no_row(data, rule))
+
+
+def _why_it_applies_to_no_row(data: Checked, rule: Rule) -> str:
+    for source in rule.reads:
+        values = data.tables.column(*source)
+        link = data.tables.link(data.name, source.dataset) if source.dataset != data.name else None
+        if values.count() == 0:
+            return f"{source} is empty"
+        if link and link.is_ambiguous(values).any():
+            return f"its rows each match several records of {source.dataset}, which differ"
+    return "its rule applies to none of its rows"
 
 
 def _require_stated_types(data: Checked, rule: Rule) -> None:

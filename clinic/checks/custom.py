@@ -11,7 +11,7 @@ import polars as pl
 
 from clinic import cdisc
 from clinic.checks.checked import Checked, Question
-from clinic.checks.sources import SEQUENCE_NUMBERS, lost_records
+from clinic.checks.sources import lost_records
 from clinic.qc.text import counted
 from clinic.rules.judging import judge
 from clinic.rules.links import Link, link_keys
@@ -177,7 +177,7 @@ def _departures(data: Checked, name: str, choice: str, rows: str) -> pl.Series |
 
 def _domain(data: Checked) -> str | None:
     """The SDTM domain that the dataset's rows come from."""
-    numbered = [name[:2] for name in data.matching(SEQUENCE_NUMBERS)]
+    numbered = [name[:2] for name in data.matching(cdisc.SEQUENCE_NUMBERS)]
     for source in (*numbered, data.name[2:4]):
         is_findings_or_events = source in cdisc.SDTM_DATASETS and source != "DM"
         if is_findings_or_events and link_keys(data.name, source, data.tables.catalog):

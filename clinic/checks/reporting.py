@@ -8,7 +8,16 @@ import polars as pl
 from clinic.checks.adam_structure import code_of
 from clinic.checks.checked import Breach, Checked
 from clinic.qc.blinding import ArmTest
-from clinic.qc.findings import BOTH, STORAGE_CHECKS, Discrepancy, Evidence, Fault, Finding, Table
+from clinic.qc.findings import (
+    BOTH,
+    COMMONEST_VALUES,
+    STORAGE_CHECKS,
+    Discrepancy,
+    Evidence,
+    Fault,
+    Finding,
+    Table,
+)
 from clinic.qc.text import as_text, counted
 from clinic.rules.rules_file import FILE_NAME, RECORDS
 
@@ -155,7 +164,7 @@ def _commonest(breach: Breach, cells: pl.DataFrame, role: str) -> Table:
     counts = pl.DataFrame(columns).group_by(*columns).len("rows")
     top = counts.sort(-pl.col("rows").cast(pl.Int64), *columns).head(COMMONEST)
     rows = pl.DataFrame([as_text(column) for column in top]).rows()
-    return Table(title="Most common values", columns=top.columns, rows=[list(row) for row in rows])
+    return Table(title=COMMONEST_VALUES, columns=top.columns, rows=[list(row) for row in rows])
 
 
 def _with_storage_joined(shared: list[Discrepancy]) -> list[Discrepancy]:

@@ -27,6 +27,7 @@ from clinic.rules.rules_file import RECORDS, Entries, RuleEntry, as_rule, read_r
 from clinic.rules.target import RuleTarget
 from clinic.spec.answers import CLARIFIED, SpecAnswer, amendments, without_answers
 from clinic.spec.model import Spec, ValueRule, VariableSpec
+from clinic.spec.renumbering import renumbered
 
 
 @dataclass
@@ -56,6 +57,7 @@ class RuleBook:
             for name, dataset in spec.datasets.items()
         }
         self.catalog: Catalog = ChainMap(described, DatasetCatalog(sdtm))  # type: ignore[arg-type]
+        self.renumbered = renumbered(spec)
         self.ruling, self.wording = cache(self._ruling), cache(self._wording)
 
     def rules(self, dataset: str, variable: str) -> list[Rule]:
@@ -67,7 +69,7 @@ class RuleBook:
             name: {variable.name: variable.type for variable in reversed(dataset.variables)}
             for name, dataset in self.spec.datasets.items()
         }
-        return Tables(ChainMap(datasets, sdtm), types)  # type: ignore[arg-type]
+        return Tables(ChainMap(datasets, sdtm), types, self.renumbered)  # type: ignore[arg-type]
 
     def method(self, dataset: str, variable: str) -> str:
         """The spec's words and the answers on a variable, or with RECORDS on a dataset's rows."""
@@ -122,11 +124,9 @@ class RuleBook:
 
     def _records(self, dataset: str) -> ChosenRules:
         rule = methods.records_rule(self.wording(dataset, RECORDS))
-        return (
-            ChosenRules([rule])
-            if rule
-            else ChosenRules(reason=("the spec does not state it as a formal rule"))
-        )
+        if rule is None:
+            return ChosenRules(reason="the spec does not state it as a formal rule")
+        return ChosenRules([rule])
 
     def _from_spec(self, dataset: str, stated: VariableSpec) -> ChosenRules:
         general = self._translate(dataset, stated, stated)
@@ -134,7 +134,7 @@ class RuleBook:
         ruling.rules = self._by_value(dataset, stated, general)
         if stated.rules and ruling.rules and general.is_remark:
             ruling.reason = None
-        if self.spec.datasets[dataset].table:
+        if self.spec.datasets[dataset].table or stated.name in self.renumbered[dataset]:
             return ruling
         wording = self.wording(dataset, stated.name)
         target = RuleTarget(dataset, stated.name, stated.type)
@@ -187,7 +187,9 @@ class RuleBook:
                 text = f"{said.method.rstrip().removesuffix('.')}. {said.comment}"
         wording = Wording(text, dataset, stated.name, self.catalog, said.source)
         half_away = self.wording(dataset, RECORDS).mentions("half_away")
-        target = RuleTarget(dataset, stated.name, said.type or stated.type)
+        target = RuleTarget(
+            dataset, stated.name, said.type or stated.type, self.renumbered[dataset]
+        )
         translation = methods.translate(wording, target, half_away)
         # The source of a derived variable may be only its input, and a comment only an example.
         is_derived = (said.origin or stated.origin or "").lower() == "derived"

@@ -10,8 +10,6 @@ from clinic.rules.notation import RuleError
 from clinic.rules.rule import Rule, readings
 from clinic.rules.rules_file import FILE_NAME, RECORDS
 
-SEQUENCE_NUMBERS = cdisc.Names("--SEQ")
-
 
 def subjects(data: Checked) -> Breaches:
     for source in cdisc.SUBJECT_LEVEL_DATASETS:
@@ -20,7 +18,9 @@ def subjects(data: Checked) -> Breaches:
 
 
 def sequences(data: Checked) -> Breaches:
-    for name in data.matching(SEQUENCE_NUMBERS):
+    for name in data.matching(cdisc.SEQUENCE_NUMBERS):
+        if name in data.book.renumbered[data.name]:
+            continue
         source = name[:2]
         is_numbered = name in data.tables.catalog.get(source, ())
         if is_numbered and (link := data.tables.link(data.name, source)):
@@ -110,7 +110,7 @@ def _cited_records(data: Checked, source: str) -> Link | None:
         return None
     if source in cdisc.SUBJECT_LEVEL_DATASETS:
         return data.tables.link(data.name, source)
-    numbers = [name for name in names if name in SEQUENCE_NUMBERS or name == "ASEQ"]
+    numbers = [name for name in names if name in cdisc.SEQUENCE_NUMBERS or name == "ASEQ"]
     named = [variable.variable for variable in data.wording("SRCSEQ").inputs]
     numbers = [name for name in numbers if name in (*named, f"{source}SEQ")] or numbers
     if len(numbers) != 1 or "SRCSEQ" not in data:

@@ -58,12 +58,17 @@ class SideRows:
     """
 
     def __init__(
-        self, name: str, datasets: Mapping[str, Dataset], pool: Positions = NO_ROWS
+        self,
+        name: str,
+        datasets: Mapping[str, Dataset],
+        pool: Positions = NO_ROWS,
+        renumbered: frozenset[str] = frozenset(),
     ) -> None:
         self.name = name
         self.datasets = datasets
         self.dataset = datasets[name]
         self.pool = pool
+        self.renumbered = renumbered
         self.link_keys = cache(self._link_keys)
         self.has_one_record = cache(self._has_one_record)
         self._record_keys = cache(self._read_record_keys)
@@ -136,7 +141,7 @@ class SideRows:
         catalog = {self.name: self.dataset.names, source: self.datasets[source].names}
         if not all(SUBJECT in names for names in catalog.values()):
             return []
-        return link_keys(self.name, source, catalog) or BY_SUBJECT
+        return link_keys(self.name, source, catalog, self.renumbered) or BY_SUBJECT
 
     def _read_record_keys(self, source: str) -> pl.DataFrame:
         names = [key.of_record for key in self.link_keys(source)]

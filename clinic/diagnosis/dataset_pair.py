@@ -18,6 +18,7 @@ from clinic.qc.blinding import ArmTest, StudyArms, spread
 from clinic.qc.context import Context
 from clinic.qc.findings import Discrepancy, Fault
 from clinic.qc.text import as_text
+from clinic.spec.renumbering import renumbered
 
 SIDES = BASE, COMPARE = 0, 1
 ROLES: tuple[Fault, Fault] = ("base", "compare")
@@ -151,7 +152,9 @@ class DatasetPair:
         most = min(max(POOLED // len(of_findings), FEWEST_POOLED), SAMPLE)
         pooled = [self.sample[side], *(spread(rows, most) for rows in of_findings)]
         datasets = side_datasets(self.context, side)
-        rows = SideRows(self.name, datasets, np.flatnonzero(marked(datasets[self.name], pooled)))
+        pool = np.flatnonzero(marked(datasets[self.name], pooled))
+        numbers = renumbered(self.context.spec) if self.context.spec else {}
+        rows = SideRows(self.name, datasets, pool, numbers.get(self.name, frozenset()))
         if len(rows.pool) <= SAMPLE:  # on few rows, one read of many columns is much the cheaper
             rows.pooled([own(name) for name in self._cells])
         return rows

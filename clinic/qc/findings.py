@@ -62,6 +62,7 @@ ROW_KINDS: tuple[Kind, ...] = ("unmatched_rows", "duplicate_keys")
 DIFFERENCES: tuple[Kind, ...] = ("values", *ROW_KINDS, "missing_variable", "type_conflict")
 Fault = Literal["base", "compare", "both"]
 BOTH = "both"  # the `side` of a check that the two sides fail alike
+COMMONEST_VALUES = "Most common values"  # the title of a check's table of evidence
 STORAGE_CHECKS = ("type", "width")  # of a variable against the type and the length in the spec
 
 # A row for each thing that a finding counts. `key` reads "USUBJID=01-701-1015, AESEQ=2". Values are

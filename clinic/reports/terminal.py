@@ -1,11 +1,12 @@
 """What `run` and `compare` print: errors first, then the counts, the roots and the verdict."""
 
 import re
+import textwrap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from clinic.qc.equality import NORMALISED
-from clinic.qc.findings import GRADES, Finding
+from clinic.qc.findings import COMMONEST_VALUES, GRADES, Finding
 from clinic.qc.summary import DatasetSummary, FileRecord, VariableSummary
 from clinic.qc.text import counted, percent, shown
 from clinic.records.result import Result
@@ -27,7 +28,7 @@ MAX_NAMES = 12  # in one sentence
 MAX_KNOCK_ONS = 6  # named under one root
 MAX_VARIABLES = 150
 MAX_EQUAL = 60  # the table of two single files lists this many variables even if they agree
-MAX_VALUE = 80  # characters
+MAX_VALUE, MAX_METHOD = 80, 240  # characters
 # Such a note names other variables in each dataset, though one habit or format is behind them all.
 ONE_SIDED_ATTRIBUTE = re.compile("(Only .+? has the [\\w ]+?) of .*")
 BLANK = Line()
@@ -185,6 +186,7 @@ def root_heading(root: Finding) -> Line:
 def _root(root: Finding, knock_ons: list[Finding]) -> Iterator[Line]:
     yield root_heading(root)
     yield Line(root.summary, lead="    ")
+    yield from (Line(text, "dim", lead="    ") for text in _rule_and_values(root))
     for finding in knock_ons:
         is_same_variable = (finding.dataset, finding.variable) == (root.dataset, root.variable)
         if finding.check and is_same_variable:  # it tells which side is wrong
@@ -192,6 +194,21 @@ def _root(root: Finding, knock_ons: list[Finding]) -> Iterator[Line]:
     yield from knock_on_lines(knock_ons, MAX_KNOCK_ONS)
     if root.queries:
         yield Line(f"See the related queries: {', '.join(root.queries)}.", "dim", lead="    ")
+
+
+def _rule_and_values(finding: Finding) -> Iterator[str]:
+    """For a check whose summary does not spell out its rule."""
+    if finding.check not in ("rule", "lookup", "selection") or not finding.evidence:
+        return
+    if finding.evidence.spec:
+        yield f"The spec says: {textwrap.shorten(finding.evidence.spec, MAX_METHOD)}"
+    for table in finding.evidence.tables:
+        if table.title == COMMONEST_VALUES:
+            values = dict(zip(table.columns, table.rows[0], strict=True))
+            text = f"In {values['rows']} of the rows, it is {_short(values['found'])}"
+            if "expected" in values:
+                text += f" where the rule gives {_short(values['expected'])}"
+            yield f"{text}."
 
 
 def knock_on_lines(knock_ons: list[Finding], most: int) -> Iterator[Line]:
@@ -219,8 +236,10 @@ def _notes(datasets: list[DatasetSummary]) -> list[str]:
 def _not_compared(result: Result) -> list[str]:
     """The files, under each reason."""
     by_reason: dict[str, list[str]] = defaultdict(list)
+    errors = {failure.message for failure in result.failures}
     for file in result.not_compared:
-        by_reason[file.reason.splitlines()[0].rstrip(".")].append(file.path)
+        reason = "see the error at the top" if file.reason in errors else file.reason
+        by_reason[reason.splitlines()[0].rstrip(".")].append(file.path)
     return [
         f"{wording.first_few(paths, MAX_NAMES)}: {reason}." for reason, paths in by_reason.items()
     ]

@@ -52,10 +52,16 @@ class Tables:
     A column is text, floats, dates, datetimes or times, however its file stores it.
     """
 
-    def __init__(self, datasets: Mapping[str, Dataset], types: Types) -> None:
+    def __init__(
+        self,
+        datasets: Mapping[str, Dataset],
+        types: Types,
+        renumbered: Mapping[str, frozenset[str]] | None = None,
+    ) -> None:
         self.datasets = datasets
         self.catalog = DatasetCatalog(datasets)
         self._types = types
+        self._renumbered = renumbered or {}
         self._recent = RecentColumns()
         self.link = cache(self._make_link)
 
@@ -78,7 +84,7 @@ class Tables:
 
     def _make_link(self, dataset: str, source: str) -> Link | None:
         """Each row's record in a source. None if no variables lead there."""
-        keys = link_keys(dataset, source, self.catalog)
+        keys = link_keys(dataset, source, self.catalog, self._renumbered.get(dataset, ()))
         rows = self.frame(dataset, [key.of_row for key in keys])
         records = self.frame(source, [key.of_record for key in keys])
         return Link(rows, records) if keys and rows.dtypes == records.dtypes else None

@@ -17,11 +17,17 @@ class Key(NamedTuple):
     of_record: str
 
 
-def link_keys(dataset: str, source: str, catalog: Mapping[str, Collection[str]]) -> list[Key]:
+def link_keys(
+    dataset: str,
+    source: str,
+    catalog: Mapping[str, Collection[str]],
+    renumbered: Collection[str] = (),
+) -> list[Key]:
     """What leads from a row to one record of the source. Empty if nothing does.
 
     That is the subject, for a source with one record for each; else the subject and the sequence
-    number; else the subject, the test and the time at which it was done.
+    number; else the subject, the test and the time at which it was done. A `renumbered` number
+    does not lead into the SDTM, so at worst the subject alone leads to several records.
     """
     own, theirs = catalog.get(dataset, ()), catalog.get(source, ())
     if SUBJECT not in own or SUBJECT not in theirs:
@@ -38,11 +44,14 @@ def link_keys(dataset: str, source: str, catalog: Mapping[str, Collection[str]])
         tests = [Key(f"{prefix}TESTCD", f"{prefix}TESTCD"), Key("PARAMCD", f"{prefix}TESTCD")]
         times = ["VISITNUM", "VISIT", f"{prefix}DTC", f"{prefix}TPT"]
         numbers = [f"{prefix}SEQ"]
-    if numbers := [name for name in numbers if name in own and name in theirs]:
+    numbers = [name for name in numbers if name in own and name in theirs]
+    if numbers and (numbers[0] not in renumbered or source in cdisc.ADAM_DATASETS):
         return [subject, Key(numbers[0], numbers[0])]
     tests = [key for key in tests if key.of_row in own and key.of_record in theirs]
     shared_times = [Key(name, name) for name in times if name in own and name in theirs]
-    return [subject, tests[0], *shared_times] if tests and shared_times else []
+    if tests and shared_times:
+        return [subject, tests[0], *shared_times]
+    return [subject] if numbers else []
 
 
 class Link:

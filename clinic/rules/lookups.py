@@ -69,12 +69,12 @@ def _tie(query: exp.Select, table: exp.Table, target: RuleTarget, catalog: Catal
     records = exp.Table(this=exp.to_identifier(source, quoted=True))
     table.replace(records.as_(OTHER, quoted=True) if is_shadowing else records)
     ties = _series_ties if is_series else _subject_ties
-    for tie in ties(name, source, dataset, catalog):
+    for tie in ties(name, source, target, catalog):
         query.where(parse(tie), copy=False)
     if isinstance(query.parent, exp.Subquery):
-        query.parent.replace(
-            _summary(query, target, "PARAMCD" in catalog[dataset] and not is_series)
-        )
+        is_for_some_parameters = "PARAMCD" in catalog[dataset] and not is_series
+        is_for_some_records = _parent_number(source) in target.renumbered
+        query.parent.replace(_summary(query, target, is_for_some_parameters or is_for_some_records))
 
 
 def _source(columns: list[exp.Column], dataset: str, catalog: Catalog) -> str | None:
@@ -89,16 +89,22 @@ def _series_source(columns: list[exp.Column], dataset: str) -> str | None:
     return sources.pop() if sources else dataset
 
 
-def _subject_ties(name: str, source: str, dataset: str, catalog: Catalog) -> list[str]:
+def _parent_number(source: str) -> str | None:
+    """AESEQ for SUPPAE."""
+    return f"{source.removeprefix('SUPP')}SEQ" if source.startswith("SUPP") else None
+
+
+def _subject_ties(name: str, source: str, target: RuleTarget, catalog: Catalog) -> list[str]:
+    dataset, number = target.dataset, _parent_number(source)
     ties = [f"{name}.USUBJID = {dataset}.USUBJID"]
-    number = f"{source.removeprefix('SUPP')}SEQ"
-    if source.startswith("SUPP") and number in catalog[dataset]:
+    if number in catalog[dataset] and number not in target.renumbered:
         ties.append(f"cast({name}.IDVARVAL AS DOUBLE) = {dataset}.{number}")
     return ties
 
 
-def _series_ties(name: str, source: str, dataset: str, catalog: Catalog) -> list[str]:
-    ties = _subject_ties(name, source, dataset, catalog)
+def _series_ties(name: str, source: str, target: RuleTarget, catalog: Catalog) -> list[str]:
+    dataset = target.dataset
+    ties = _subject_ties(name, source, target, catalog)
     test = f"{source[:2]}TESTCD"
     if test in catalog[source] and link_keys(dataset, source, catalog):
         return [*ties, f"{name}.{test} = {source}.{test}"]
@@ -124,10 +130,12 @@ def _summary(query: exp.Select, target: RuleTarget, is_for_some_rows: bool) -> E
     own = target.own
     lowest = as_sql(exp.Subquery(this=query.select(exp.Min(this=value.copy()), append=False)))
     value_sql = as_sql(value)
-    if target.kind == "text":
-        distance = f"ifn(cast({value_sql} AS VARCHAR) = {own}, 0, 1)"
+    as_text = f"ifn(cast({value_sql} AS VARCHAR) = cast({own} AS VARCHAR), 0, 1)"
+    as_number = f"abs(cast({value_sql} AS DOUBLE) - cast({own} AS DOUBLE))"
+    if target.kind is None:  # the spec gives no type
+        distance = f"coalesce({as_number}, {as_text})"
     else:
-        distance = f"abs(cast({value_sql} AS DOUBLE) - cast({own} AS DOUBLE))"
+        distance = as_text if target.kind == "text" else as_number
     nearest_query = query.select(parse(f"arg_min({value_sql}, {distance})"), append=False)
     nearest = as_sql(exp.Subquery(this=nearest_query))
     allowed = [lowest, f"coalesce({nearest}, {lowest})"]

@@ -162,6 +162,7 @@ class Sentence:
             "record_variable": self._record_variable,
             "record_date": self._record_date,
             "iso_text": self._iso_text,
+            "numeric_twin": self._numeric_twin,
             "baseline_flag": self._baseline_flag,
             "naming_variable": self._naming_variable,
             "name_as_text": self._name_as_text,
@@ -244,6 +245,14 @@ class Sentence:
 
     def _iso_text(self, place: int) -> str | None:
         return self._variable(place) if self.words[place].upper.endswith("DTC") else None
+
+    def _numeric_twin(self, place: int) -> str | None:
+        """AESTDTC_NUM is a program's name for the date of AESTDTC."""
+        name = self.words[place].upper
+        if not name.endswith("DTC_NUM") or self._wording.reference(name):
+            return None
+        text = self._wording.reference(name.removesuffix("_NUM"))
+        return str(text) if text else None
 
     def _baseline_flag(self, place: int) -> str | None:
         is_flag = self.words[place].upper.endswith(("BLFL", "LOBXFL"))

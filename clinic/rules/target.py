@@ -10,6 +10,7 @@ class RuleTarget(NamedTuple):
     dataset: str
     variable: str
     type: Type | None = None
+    renumbered: frozenset[str] = frozenset()  # its dataset's --SEQ that are not the SDTM's
 
     @property
     def kind(self) -> Kind | None:

@@ -77,10 +77,19 @@ def _look_up(rows: SpecRows, field: Literal["method", "comment"], defined: list[
         if name not in texts and text:
             reason = "no variable refers to it"
             remedy = f"Give its ID as the {field} of the variable that it is for."
-            needed = not first["is_for_analysis"]
+            is_repeated = field == "method" and _variable_has_method(rows, first)
+            needed = not (first["is_for_analysis"] or is_repeated)
             rows.leave_unread(
                 field, first.sheet, first["id"], reason, remedy if needed else None, text
             )
+
+
+def _variable_has_method(rows: SpecRows, method: SpecRow) -> bool:
+    """Whether a method is named for a variable that has its own method or source already."""
+    namesakes = [row for row in rows.variables if row["variable"].upper() == method["name"].upper()]
+    of_dataset = [row for row in namesakes if row["dataset"].upper() in method["id"].upper()]
+    variables = of_dataset or namesakes
+    return bool(variables) and all(row["method"] or row["source"] for row in variables)
 
 
 def _defined_text(rows: SpecRows, field: Literal["method", "comment"], lines: list[SpecRow]) -> str:

@@ -168,6 +168,7 @@ class OneSide:
         if not every and not self.contents.unreadable:
             raise ClinicError(f"{self.contents.folder} contains no dataset or table.")
         names, self.excluded = picked(every, wanted)
+        self._set_aside_qc_files()
         self.account.leave_out(set(every) - set(names))
         for name in every:
             if any(map(is_table_file, self.deliveries.datasets[0][name])):
@@ -187,6 +188,18 @@ class OneSide:
         absent = [name for name in self.spec.datasets if name not in every] if self.spec else []
         if absent and not wanted:
             self.excluded.append(f"In the spec, but not in the folder: {', '.join(absent)}.")
+
+    def _set_aside_qc_files(self) -> None:
+        """Where both sides write to one folder, adsl.xpt is checked and qc_adsl.rds is not."""
+        set_aside: list[Path] = []
+        for files in self.deliveries.datasets[0].values():
+            of_qc = [file for file in files if bare_name(file.name) != file.name.upper()]
+            if len(of_qc) < len(files):
+                files[:] = [file for file in files if file not in of_qc]
+                set_aside += of_qc
+        if set_aside:
+            self.account.reasons |= dict.fromkeys(set_aside, "the QC side's, by its name")
+            self.excluded.append("The QC side's files were not checked. Give each on its own.")
 
     def _add(self, name: str, datasets: dict[str, Dataset]) -> None:
         try:

@@ -123,8 +123,11 @@ def _gap(book: RuleBook, dataset: str, name: str) -> str | None:
         return ruling.reason
     if ruling.coded_from and not ruling.rules:
         return f"it is a code of {ruling.coded_from}, and its method does not list the codes"
-    if any(rule.is_guess for rule in ruling.rules):
-        return "its method names an input, which it may not be a copy of"
+    for rule in ruling.rules:
+        if rule.is_guess and rule.check == "copy":
+            return f"the spec does not say that it is an unchanged copy of {rule.sql}"
+        if rule.is_guess:
+            return "the spec's words may be a remark, and not a rule"
     if not ruling.rules:
         return "the spec gives no method"
     if book.predates_answers(dataset, name) and not ruling.unused:

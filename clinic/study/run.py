@@ -88,7 +88,7 @@ def run_case(
 ) -> Run:
     """Keeps the result as the case's last, and writes the reports to `out` if that is given.
 
-    `warn` is told what the spec left unread, before any program starts.
+    `warn` is told that parts of the spec are unread, before any program starts.
     """
     with one_at_a_time(case):
         clear_outputs(out)
@@ -98,9 +98,8 @@ def run_case(
             raise ClinicError(f"{case.file} changed as the run began. Run the case again.")
 
         spec = case_spec(case)
-        if spec and runs_programs(case):
-            for line in unread_lines(spec, brief=True):
-                warn(line)
+        if spec and runs_programs(case) and unread_lines(spec, brief=True):
+            warn("Parts of the spec were not read. `clinic lint` and the result list them.")
         case_run = CaseRun(case, datasets, hidden, progress)
         run, listing = case_run.compare()
         run.result.fail_on = fail_on

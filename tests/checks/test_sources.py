@@ -97,3 +97,27 @@ def test_a_value_is_looked_up_in_the_subjects_records(broken, method, right, wro
             broken({"USUBJID": ["a"], "RESULT": [value]}, "ADSL", sources={"VS": VS}, RESULT=method)
             == expected
         )
+
+
+def test_a_renumbered_sequence_number_does_not_lead_to_the_source(broken):
+    subjects = {"USUBJID": ["a", "a", "a"]}
+    ae = subjects | {"AESEQ": [2, 1, 7], "AETERM": ["Cough", "Rash", "Fall"]}
+    supp = {"USUBJID": ["a", "a"], "IDVARVAL": ["2", "1"], "QNAM": ["SOC"] * 2}
+    sources = {"AE": ae, "SUPPAE": supp | {"QVAL": ["Lung", "Skin"]}}
+    adae = ae | {"AESEQ": [1, 2, 3], "SOC": ["Lung", "Skin", None]}
+
+    def found(columns, method):
+        lookup = "SUPPAE.QVAL where QNAM='SOC'"
+        return broken(columns, "ADAE", sources=sources, AESEQ=method, SOC=lookup)
+
+    anew = "Assigned sequentially by subject after sorting by AETERM"
+    assert found(adae, anew) == {}
+    wrong = adae | {"AETERM": ["Cough", "Rush", "Fall"], "SOC": ["Eye", "Skin", None]}
+    assert found(wrong, anew) == {"AETERM copy": [1], "SOC lookup": [0]}
+    assert found(adae, "The sequential number AE.AESEQ")["AESEQ sequence"] == [2]
+
+
+def test_a_study_day_is_held_to_a_formula_on_the_numeric_twin_of_a_date(broken):
+    adae = {"USUBJID": ["a", "b"], "AESTDTC": ["2023-01-08", "2023-01-10"], "AESTDY": [8, 9]}
+    method = "Derived as AESTDTC_num - '01JAN2023'd + 1"
+    assert broken(adae, "ADAE", AESTDY=method) == {"AESTDY formula": [1]}

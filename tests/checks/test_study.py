@@ -182,6 +182,8 @@ def test_a_derived_variables_source_is_checked_unless_it_is_plainly_a_slip(
     source = {"origin": "Derived", "source": "LB.LBSTNRHI"}
     outcome = run(adlb, adlb, name="ADLB", sdtm=sdtm, AVAL=source)
     assert (len(outcome.json["findings"]), list(queries(outcome))) == (findings, asked)
+    for query in queries(outcome).values():
+        assert "it is -1 and not 0" in query["text"] and "Is the program wrong" in query["text"]
 
 
 def test_a_blinded_result_does_not_say_which_arm_is_expected(run):

@@ -43,6 +43,12 @@ def findings(spec_of):
     return lint
 
 
+def test_no_other_variable_is_suggested_for_a_standard_one_that_is_absent(findings):
+    sdtm = SDTM | {"VS": as_dataset(VS.with_columns(VSSTRESU=pl.lit("kg")))}
+    [finding] = findings("VS.VSSTRESC", sdtm)
+    assert finding.kind == "dead_reference" and "Did you mean" not in finding.summary
+
+
 @pytest.mark.parametrize(
     ("said", "kind", "words"),
     [

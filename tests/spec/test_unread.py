@@ -363,3 +363,14 @@ def test_no_sentence_of_any_workbook_is_lost_in_silence(workbook):
             read += cell[-1] in content
             listed += cell[-1] not in content
     assert min(read, listed) > 100
+
+
+def test_a_method_is_not_needed_if_its_variable_has_one(workbook):
+    variables = [
+        ("Dataset", "Variable", "Method"),
+        ("ADSL", "AGE", "DM.AGE"),
+        ("ADSL", "BMI", None),
+    ]
+    methods = [("ID", "Name", "Description"), ("M1", "AGE", "From DM"), ("M2", "BMI", "Usual")]
+    spec = read_spec(workbook({"Variables": variables, "Methods": methods}))
+    assert {part.name: bool(part.remedy) for part in spec.unread} == {"M1": False, "M2": True}

@@ -151,3 +151,32 @@ def test_a_source_that_changes_meanwhile_gives_no_verdict(check, monkeypatch):
 
     monkeypatch.setattr(checking, "assess", assess_then_edit)
     assert "changed during the run" in check("--sdtm", "sdtm").err
+
+
+def test_the_qc_sides_file_in_the_same_folder_is_listed_and_not_checked(check):
+    ADSL.with_columns(AGE=WRONG).write_parquet("adam/qc_adsl.parquet")
+    outcome = check("--sdtm", "sdtm", "--json")
+    assert outcome.status == 0
+    assert [file["path"] for file in outcome.json["not_compared"]] == ["adam/qc_adsl.parquet"]
+    ADSL.write_csv("adam/adsl.csv")
+    outcome = check()
+    assert outcome.status == 2 and " ".join(outcome.out.split()).count("could each be") == 1
+
+
+def test_a_broken_rule_is_shown_with_its_values(check, tmp_path):
+    method = "Set to 5 if AGE is not missing"
+    (tmp_path / "spec.yaml").write_text(
+        SPEC.replace("As the committee thinks best.", f"{method}; otherwise 0")
+    )
+    said = " ".join(check().out.split())
+    assert f"The spec says: {method}" in said and "it is 6 where the rule gives 5" in said
+
+
+def test_a_variable_whose_source_is_empty_says_so(check, tmp_path):
+    (tmp_path / "spec.yaml").write_text(
+        SPEC.replace("method: As the committee thinks best.", "origin: Assigned")
+    )
+    pl.DataFrame(SUBJECTS).with_columns(RISK=pl.lit(None, pl.Float64)).write_parquet(
+        "sdtm/dm.parquet"
+    )
+    assert "because DM.RISK is empty: RISK" in check("--sdtm", "sdtm").out

@@ -79,7 +79,7 @@ def test_what_the_spec_left_unread_shows_before_the_programs_start(cli, tmp_path
     workbook.active.append(["ADSL", "AGE", "integer", "Set to DM.AGE if it is not missing"])
     workbook.save(tmp_path / "spec.xlsx")
     said = cli("run", tmp_path).err
-    assert "What Ann told us" in said and "No program was started" in said
+    assert "Parts of the spec were not read" in said and "No program was started" in said
 
 
 @pytest.mark.parametrize("production", [{"programs": "production"}, {"delivered": "made"}])

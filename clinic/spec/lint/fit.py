@@ -58,7 +58,7 @@ def _undefined_codelist(
     """A spec that defines no codelist at all is not faulted for each."""
     spec, name = lineage.spec, variable.codelist
     if name and spec.codelists and name not in spec.dictionaries and not DICTIONARY.search(name):
-        summary = f"Its codelist {name} is not defined."
+        summary = f"The spec lists no term for its codelist {name}."
         likely = closest(name, spec.codelists, 0.8)
         yield SpecFinding(*owner, "undefined_codelist", summary, name, likely)
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from clinic import cdisc
 from clinic.spec.lineage import Lineage, Reference
@@ -38,7 +38,7 @@ def _qualified(lineage: Lineage, owner: Reference, home: str, name: str) -> Iter
     known = {**lineage.sdtm, **lineage.variables}
     is_adam = home.startswith("AD")
     if home in known and name not in known[home]:
-        similar = closest(name, known[home], 0.75)
+        similar = _meant(name, known[home])
         candidates = [f"{home}.{similar}"] if similar else []
         candidates += [f"{d}.{name}" for d in ("ADSL", *lineage.sdtm) if lineage.has(d, name)]
         likely = candidates[0] if candidates else None
@@ -81,7 +81,12 @@ def _bare(lineage: Lineage, owner: Reference, text: str, mention: Mention) -> It
         if lineage.sdtm:
             searched += " or the SDTM"
         summary = f"{name} is not a variable in {searched}."
-        yield SpecFinding(*owner, "dead_reference", summary, name, closest(name, known))
+        yield SpecFinding(*owner, "dead_reference", summary, name, _meant(name, known))
+
+
+def _meant(name: str, known: Collection[str]) -> str | None:
+    """A standard name is not misspelt. The variable is absent, and no other can stand in for it."""
+    return None if cdisc.usual_domain(name) else closest(name, known, 0.75)
 
 
 def _absent_values(
