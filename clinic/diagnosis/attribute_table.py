@@ -11,7 +11,6 @@ from clinic.qc.attributes import ATTRIBUTES, AttributeDifference, attribute_text
 from clinic.qc.context import Context
 from clinic.qc.discrepancies import NAMED_CELLS
 from clinic.qc.findings import GRADES, Discrepancy, Evidence, Finding, Grade, Table
-from clinic.qc.text import counted
 
 Grader = Callable[[Discrepancy], tuple[Grade, str]]
 AGAINST_SPEC = " against the spec"  # ends the key of a cell in which the sides do not differ
@@ -58,11 +57,11 @@ def attribute_findings(
     findings = []
     for dataset, rows in by_dataset.items():
         judged = [row for row in rows.values() if _is_judged(row, dataset, context)]
-        if len(judged) < len(rows):
+        if unjudged := [row for row in rows.values() if not _is_judged(row, dataset, context)]:
             context.comparisons[dataset].summary.notes.append(
-                f"No finding was made for {counted(len(rows) - len(judged), 'attribute')} of "
-                f"{context.compare.name}, because only the attributes of {context.base.name} are "
-                "checked against the spec."
+                f"The sides differ in {_by_attribute(unjudged)}. No finding was made for this, "
+                f"because only {context.base.name} is submitted, and the spec does not show it to "
+                "be wrong."
             )
         if judged:
             findings.append(_finding(dataset, judged, context))
@@ -146,10 +145,14 @@ def _summary(rows: list[AttributeRow]) -> str:
     """Many attributes are counted. The worst is still spelt out, if it may change a meaning."""
     if len(rows) <= MOST_SPELT_OUT:
         return " ".join(row.sentence for row in rows)
+    verb = "differ" if any(row.sides_differ for row in rows) else "differ from the spec"
+    summary = f"{len(rows):,} attributes {verb}: {_by_attribute(rows)}."
+    return summary if rows[0].grade == "minor" else f"{summary} {rows[0].sentence}"
+
+
+def _by_attribute(rows: list[AttributeRow]) -> str:
+    """Such as "the label of AGE and SEX; the format of AGE"."""
     owners: dict[str, list[str]] = {}
     for row in rows:
         owners.setdefault(row.attribute.replace("_", " "), []).append(row.variable or "the dataset")
-    clauses = [f"the {attribute} of {listed(names)}" for attribute, names in owners.items()]
-    verb = "differ" if any(row.sides_differ for row in rows) else "differ from the spec"
-    summary = f"{len(rows):,} attributes {verb}: {'; '.join(clauses)}."
-    return summary if rows[0].grade == "minor" else f"{summary} {rows[0].sentence}"
+    return "; ".join(f"the {attribute} of {listed(names)}" for attribute, names in owners.items())

@@ -71,12 +71,8 @@ def _values(outcome: ComparisonOutcome, limit: int) -> Iterator[str]:
     totals = {name: cells.height for name, cells in outcome.all_cells.items()}
     for name, rows in _first_cells(outcome, limit).items():
         yield from _table(f"Values of {name}", ("Key", "Base", "Compare"), rows, totals[name])
-        spread = spreads[name]
-        if spread:
-            yield (
-                f"Compare minus base: mean {spread.mean:g}, "
-                f"{spread.min:g} to {spread.max:g}, SD {spread.sd:g}."
-            )
+        if spread := spreads[name]:
+            yield f"Compare minus base: {spread}."
 
 
 def _first_cells(outcome: ComparisonOutcome, limit: int) -> dict[str, list[tuple[str | None, ...]]]:

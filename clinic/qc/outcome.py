@@ -32,7 +32,6 @@ SYSINFO = {
     "different": 4096,
     "type_conflict": 8192,
 }
-LARGEST_GAP = 1e150  # the square of a larger one would overflow
 
 
 @dataclass(repr=False, eq=False)
@@ -185,7 +184,4 @@ def _spread(cells: pl.DataFrame) -> Spread | None:
     if not are_numbers and not are_dates:
         return None
     gaps = (sas_numbers(compare).cast(pl.Float64) - sas_numbers(base).cast(pl.Float64)).to_numpy()
-    gaps = gaps[np.abs(gaps) < LARGEST_GAP]  # this leaves out missing values too
-    if len(gaps) == 0:
-        return None
-    return Spread(float(gaps.mean()), float(gaps.min()), float(gaps.max()), float(gaps.std()))
+    return Spread.of(gaps)

@@ -3,9 +3,12 @@
 from datetime import datetime
 from typing import Literal
 
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 Status = Literal["equal", "different", "only_base", "only_compare", "type_conflict"]
+LARGEST_GAP = 1e150  # the square of a larger one would overflow
 
 
 class RowCounts(Struct):
@@ -38,6 +41,18 @@ class Spread(Struct):
     min: float
     max: float
     sd: float
+
+    @classmethod
+    def of(cls, gaps: NDArray[np.float64]) -> "Spread | None":
+        gaps = gaps[np.abs(gaps) < LARGEST_GAP]  # this leaves out missing values too
+        if len(gaps) == 0:
+            return None
+        return cls(float(gaps.mean()), float(gaps.min()), float(gaps.max()), float(gaps.std()))
+
+    def __str__(self) -> str:
+        """Gaps that print alike are one amount. Their SD is only floating-point noise."""
+        low, high = f"{self.min:g}", f"{self.max:g}"
+        return low if low == high else f"mean {self.mean:g}, {low} to {high}, SD {self.sd:g}"
 
 
 class VariableSummary(Struct, kw_only=True):
@@ -108,10 +123,6 @@ class DatasetSummary(Struct, kw_only=True):
     compare: FileRecord | None = None
     is_table: bool = False  # a rendered table, whose `variables` are its columns
     tables: list[TableView] = []  # those that differ
-
-    @property
-    def agreeing_variables(self) -> int:
-        return sum(variable.agrees for variable in self.variables)
 
     @property
     def differing_cells(self) -> int:

@@ -21,7 +21,7 @@ from clinic.reports.cells_csv import CELLS_CSV
 from clinic.reports.query_list import PUBLISHED
 from clinic.reports.result_outline import Outline
 from clinic.reports.summary_tables import counts_grid, fair_sample, files_grid, study_grid
-from clinic.reports.value_plots import pieces, plots
+from clinic.reports.value_plots import pieces, plots, spreads
 from clinic.review.adrg_sections import is_for_adrg, section_of
 
 CELLS_EACH = 25
@@ -34,6 +34,7 @@ def report_page(run: Run, cells_link: str = CELLS_CSV) -> str:
     result = run.result
     outline = Outline(result)
     of_values = [finding.id for finding in result.findings if finding.kind == "values"]
+    differing = run.cells.filter(pl.col("finding").is_in(of_values))
     environment = templates("clinic.reports")
     return environment.get_template("report.html").render(
         result=result,
@@ -42,7 +43,8 @@ def report_page(run: Run, cells_link: str = CELLS_CSV) -> str:
         link=lambda finding_id: f"#{anchor(finding_id)}",
         cells_link=cells_link,
         samples=_samples(run),
-        plots=plots(run.cells.filter(pl.col("finding").is_in(of_values))),
+        plots=plots(differing),
+        spreads=spreads(differing),
         listed=outline.waiting + outline.settled[:MAX_SETTLED_DECISIONS],
         **inline_script(environment, ["report.js"]),
     )

@@ -7,12 +7,14 @@ from datetime import date
 
 import polars as pl
 
-from clinic.qc.findings import Finding
+from clinic.qc.findings import DIFFERENCES, Finding
 from clinic.qc.summary import DatasetSummary
+from clinic.qc.text import counted
 from clinic.records.result import Result
 from clinic.reports import wording
 
 Cell = str | int | None
+AGREEING = "Values agree in"
 
 
 @dataclass
@@ -27,13 +29,25 @@ def cell_as_text(cell: Cell) -> str:
     return cell or ""
 
 
-def variables_agreeing(dataset: DatasetSummary) -> str:
-    return f"{dataset.agreeing_variables:,} of {len(dataset.variables):,}"
+def values_agreeing(dataset: DatasetSummary, findings: Sequence[Finding]) -> str:
+    """Such as "27 of 29 variables". Attributes do not count, and unmatched rows may differ in any.
+
+    A finding on rows that match except for a key already shows some variables to differ there.
+    """
+    differing = {
+        finding.variable
+        for finding in findings
+        if finding.dataset == dataset.name and finding.kind in DIFFERENCES
+    }
+    equal = [it for it in dataset.variables if it.status == "equal" and it.name not in differing]
+    noun = "column" if dataset.is_table else "variable"
+    text = f"{len(equal):,} of {counted(len(dataset.variables), noun)}"
+    return f"at most {text}" if dataset.rows.unmatched else text
 
 
 def counts_grid(result: Result) -> Grid:
     """What was compared and what differs, with a row for each dataset of the run."""
-    titles = ["Rows", "Unmatched", "Variables agree", "Differing cells", "Open findings"]
+    titles = ["Rows", "Unmatched", AGREEING, "Differing cells", "Open findings"]
     summaries = {dataset.name: dataset for dataset in result.datasets}
     open_findings = _open_by_dataset(result)
     checked = {file.name: file.rows for file in result.checked}
@@ -46,7 +60,7 @@ def counts_grid(result: Result) -> Grid:
             counts = [
                 dataset.rows.matched,
                 dataset.rows.unmatched,
-                variables_agreeing(dataset),
+                values_agreeing(dataset, result.findings),
                 dataset.differing_cells,
             ]
         rows.append([name, *counts, None if name in result.left_out else len(open_findings[name])])
@@ -59,7 +73,7 @@ def study_grid(result: Result, in_full: bool = True) -> Grid:
     A column that nothing fills is left out. `in_full` is for the sign-offs.
     """
     signoffs = {signoff.entry.dataset or "": signoff for signoff in result.signoffs}
-    summaries = {dataset.name: dataset for dataset in result.datasets}
+    agreeing = {it.name: values_agreeing(it, result.findings) for it in result.datasets}
     open_findings = _open_by_dataset(result)
     names = [*_datasets_of_run(result), *signoffs, *result.tracker]
 
@@ -71,7 +85,7 @@ def study_grid(result: Result, in_full: bool = True) -> Grid:
         row["Production"] = "; ".join(duties.base) if duties else None
         row["QC"] = "; ".join(duties.compare) if duties else None
         row["State"] = _state(result, name, open_findings[name], is_signed)
-        row["Variables agree"] = variables_agreeing(summaries[name]) if name in summaries else None
+        row[AGREEING] = agreeing.get(name)
         row["Open findings"] = None if name in result.left_out else len(open_findings[name])
         row["Probe"] = _probe(result, name) if result.probes else None
         row["Sign-off"] = wording.signed(signoff, in_full) if result.is_of_case else None
@@ -81,7 +95,7 @@ def study_grid(result: Result, in_full: bool = True) -> Grid:
         return Grid(["Dataset"], [])
 
     columns = list(rows[0])
-    for optional in ("Production", "QC", "Variables agree", "Probe", "Sign-off", "Due"):
+    for optional in ("Production", "QC", AGREEING, "Probe", "Sign-off", "Due"):
         if not any(row[optional] for row in rows):
             columns.remove(optional)
     titles = [_first_title(result), *columns[1:]]

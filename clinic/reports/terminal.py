@@ -12,7 +12,7 @@ from clinic.qc.text import counted, percent, shown
 from clinic.records.result import Result
 from clinic.reports import wording
 from clinic.reports.console import Line, detail, print_lines, table_lines
-from clinic.reports.summary_tables import Cell, Grid, counts_grid, variables_agreeing
+from clinic.reports.summary_tables import Cell, Grid, counts_grid, values_agreeing
 
 COLOURS = {
     "pass": "green",
@@ -42,7 +42,7 @@ def _lines(result: Result) -> Iterator[Line]:
     yield from _failures(result)
     is_one_pair = len(result.datasets) == 1 and not result.is_of_case
     if is_one_pair:
-        yield from _dataset(result.datasets[0])
+        yield from _dataset(result.datasets[0], result.findings)
     elif result.datasets:
         yield from study_lines(result)
     yield from _findings(result)
@@ -86,10 +86,12 @@ def study_lines(result: Result) -> Iterator[Line]:
         yield detail(f"{len(quiet_tables):,} tables have no finding, and are not listed here.")
     else:
         yield from table_lines(grid)
+    if any(dataset.rows.unmatched for dataset in result.datasets):
+        yield detail("Differing cells are counted in matched rows only. The others may differ too.")
     yield BLANK
 
 
-def _dataset(dataset: DatasetSummary) -> Iterator[Line]:
+def _dataset(dataset: DatasetSummary, findings: list[Finding]) -> Iterator[Line]:
     rows = dataset.rows
     noun = "column" if dataset.is_table else "variable"
     pairing = f"keys {', '.join(dataset.keys)}" if dataset.keys else "paired by position"
@@ -108,7 +110,7 @@ def _dataset(dataset: DatasetSummary) -> Iterator[Line]:
         yield from table_lines(grid, wraps=True)
     if len(listed) > MAX_VARIABLES:
         yield detail(f"{len(listed) - MAX_VARIABLES:,} more differ. The report (--out) lists them.")
-    yield detail(f"{variables_agreeing(dataset)} {noun}s agree.")
+    yield detail(f"The values agree in {values_agreeing(dataset, findings)}.")
     yield from (detail(note, "dim") for note in dataset.notes)
     yield BLANK
 

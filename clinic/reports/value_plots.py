@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 import polars as pl
 
+from clinic.qc.summary import Spread
+
 CONTEXT = 60  # characters kept on each side of a difference in long text
 ELLIPSIS = "\N{HORIZONTAL ELLIPSIS}"
 MARKS = {" ": "\N{OPEN BOX}", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
@@ -88,6 +90,16 @@ def as_number(side: str) -> pl.Expr:
     """One side's values in a frame of cells: numbers, dates as days, and null for the rest."""
     days = pl.col(side).str.to_date("%Y-%m-%d", strict=False).cast(pl.Float64)
     return pl.col(side).cast(pl.Float64, strict=False).fill_null(days)
+
+
+def spreads(cells: pl.DataFrame) -> dict[str, str]:
+    """By id, compare minus base, over the finding's cells that have a number on both sides."""
+    gaps = cells.select("finding", gap=as_number("compare") - as_number("base"))
+    texts = {}
+    for (finding,), own in gaps.group_by("finding"):
+        if spread := Spread.of(own["gap"].to_numpy()):
+            texts[finding] = str(spread)
+    return texts
 
 
 def plots(cells: pl.DataFrame) -> dict[str, Plot]:

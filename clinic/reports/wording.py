@@ -71,7 +71,9 @@ def headline(result: Result) -> str:
     if result.open_findings():
         return not_approved(result)
     if result.findings:
-        return "Every difference has been reviewed and approved."
+        return "Every finding has been reviewed and approved."
+    if any(variable.attributes for dataset in result.datasets for variable in dataset.variables):
+        return "The two sides agree on every value that was compared, but some attributes differ."
     if result.datasets:
         return "The two sides agree on everything that was compared."
     if result.checked:

@@ -25,7 +25,7 @@ from clinic.reports.cells_csv import write_cells_csv
 from clinic.reports.page import anchor, inline_script, templates
 from clinic.reports.result_outline import Outline
 from clinic.reports.summary_tables import study_grid
-from clinic.reports.value_plots import MAX_POINTS, Plot, plots
+from clinic.reports.value_plots import MAX_POINTS, Plot, plots, spreads
 from clinic.review.adrg_sections import SECTIONS
 from clinic.review.approvals import why_not_signable
 from clinic.review.decision_states import is_active
@@ -152,6 +152,11 @@ class Screen:
         if finding.kind != "values":
             return None
         return plots(cells.gather_every(cells.height // MAX_POINTS + 1)).get(finding.id)
+
+    @property
+    def spread(self) -> str | None:
+        finding = self._required_finding()
+        return spreads(self.rows.cells).get(finding.id) if finding.kind == "values" else None
 
     def ticked_evidence(self) -> TickedEvidence:
         """With no row ticked, the whole rows of the page that is shown."""

@@ -57,9 +57,9 @@ def test_every_output_gives_the_same_counts(mixed, cli):
 
     for name, text in texts.items():
         assert f"{unapproved} of {total} findings are not approved" in text, name
-        assert set(re.findall(r"\b(\d) of 6\b(?! findings| root)", text)) == {"2"}, name
+        assert set(re.findall(r"\b(\d) of 6\b(?! findings| root)", text)) == {"3"}, name
     for name in ("terminal", "workbook", "listing", "adrg"):
-        assert f"ADSL 11 1 2 of 6 5 {unapproved}" in texts[name], name
+        assert f"ADSL 11 1 at most 3 of 6 variables 5 {unapproved}" in texts[name], name
     assert "5 differing cells" in texts["listing"]
     share = re.search(r"The explainable share is \S+ of \d+ root causes", terminal)[0]
     assert all(share in texts[name] for name in ("workbook", "listing", "status"))
@@ -68,7 +68,7 @@ def test_every_output_gives_the_same_counts(mixed, cli):
     assert int(suite.get("failures")) == unapproved
     assert sum(len(test) == 0 for test in suite.iter("testcase")) == 2
     values = [item.get("value") for item in suite.iter("property")]
-    assert values == ["11", "1", "2 of 6", "5", str(unapproved)]
+    assert values == ["11", "1", "at most 3 of 6 variables", "5", str(unapproved)]
 
 
 def test_a_decision_refreshes_every_output_and_the_listing_keeps_its_cells(study, cli):

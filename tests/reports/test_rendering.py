@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
+from clinic.datasets import as_dataset, write
 from clinic.reports import page, tracker, write_reports
 from clinic.review.adrg_sections import section_of, section_title
 from clinic.review.approvals import approve
@@ -158,3 +159,18 @@ def test_notes_are_routed_by_the_templates_titles(study):
     assert {section_title(text) for text in ("3.5", "imputation")} == {
         "Imputation/Derivation Methods"
     }
+
+
+def test_the_counts_leave_out_attributes_and_claim_nothing_of_unmatched_rows(cli, tmp_path):
+    frame = pl.DataFrame({"USUBJID": ["1", "1", "2"], "AVAL": [1.0, 2.5, 3.5], "N": [1, 2, 3]})
+    files = tmp_path / "a" / "advs.parquet", tmp_path / "b" / "advs.parquet"
+
+    def shown(other):
+        for file, values, label in zip(files, (frame, other), ("Number", "Count"), strict=True):
+            dataset = as_dataset(values, "ADVS")
+            dataset.variable("N").label = label
+            write(dataset, file)
+        return cli("compare", *files, "--keys", "USUBJID,AVAL").out
+
+    assert "values agree in 3 of 3 variables" in shown(frame)
+    assert "values agree in at most 2 of 3" in shown(frame.with_columns(pl.col("AVAL").floor()))

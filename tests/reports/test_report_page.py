@@ -1,8 +1,9 @@
 import lxml.html
+import polars as pl
 import pytest
 
 from clinic.reports.page import report_page
-from clinic.reports.value_plots import pieces
+from clinic.reports.value_plots import pieces, spreads
 from clinic.review.approvals import approve
 from clinic.review.proposals import accept, assign
 from clinic.review.standing import last_standing
@@ -36,6 +37,21 @@ def test_the_page_states_exclusions_and_authorship_beside_the_verdict(study):
     assert "own system account" in tree.get_element_by_id("findings").text_content()
     provenance = tree.get_element_by_id("provenance").text_content()
     assert result.ledger_heads[0] in provenance and result.datasets[0].base.sha256 in provenance
+
+
+def test_each_finding_has_the_figures_of_its_own_cells():
+    cells = pl.DataFrame(
+        [
+            ("A", "70.3", "70.2"),
+            ("A", "7.3", "7.2"),
+            ("B", "1", "3"),
+            ("B", "1", "5"),
+            ("C", "1", None),
+        ],
+        ["finding", "base", "compare"],
+        orient="row",
+    )
+    assert spreads(cells) == {"A": "-0.1", "B": "mean 3, 2 to 4, SD 1"}
 
 
 def test_only_differences_that_vary_are_plotted(study):

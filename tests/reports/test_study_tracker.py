@@ -22,7 +22,7 @@ def test_status_the_workbook_and_the_page_show_who_and_when(study, cli):
     out = study.folder / "out"
     _, adsl, adae = openpyxl.load_workbook(out / "tracker.xlsx")["Datasets"].values
     who, when = ("Ann Lee", "Bo Chen", "to review"), "2020-02-01 (overdue)"
-    assert adsl == ("ADSL", *who, "5 of 6", 1, "not signed off", when)
+    assert adsl == ("ADSL", *who, "5 of 6 variables", 1, "not signed off", when)
     assert (adae[2], adae[3], adae[-1]) == ("Cy Diaz", "not compared", "2999-01-01")
     for shown in (cli("status", study.folder).out, (out / "report.html").read_text("utf-8")):
         assert all(text in shown for text in (*who, when, "Cy Diaz"))
