@@ -2,9 +2,11 @@
 
 import polars as pl
 
-from clinic.checks.checked import Breach, Breaches, Checked, fact
+from clinic.checks.checked import Breach, Breaches, Checked, Question, Reports, fact
 from clinic.datasets import Dataset, one_spelling
 from clinic.qc.attributes import could_carry
+from clinic.qc.comparison import Comparison
+from clinic.qc.keys import are_no_keys
 from clinic.rules.methods import condition
 from clinic.rules.notation import RuleError
 from clinic.spec import violations
@@ -66,12 +68,25 @@ def _rows_where(data: Checked, name: str, where: str) -> pl.Series:
         return data.everywhere(False)
 
 
-def keys(data: Checked) -> Breaches:
-    stated = data.stated.keys
-    is_told = data.comparison is not None and set(data.comparison.keys) == set(stated)
-    if stated and not is_told and data.among(*stated) == stated:
-        problem = f"repeats its keys ({', '.join(stated)})"
-        yield Breach("keys", None, data.group(stated).is_duplicated(), problem)
+def keys(data: Checked) -> Reports:
+    stated, compared = data.stated.keys, data.comparison
+    is_told = compared is not None and set(compared.keys) == set(stated)
+    if not stated or is_told or data.among(*stated) != stated:
+        return
+    names, repeats = ", ".join(stated), data.group(stated).is_duplicated()
+    if compared is not None and repeats.any() and _replaces_unfit_keys(compared, stated):
+        text = (
+            f"The keys of {data.name} ({names}) do not identify a row on either side. Should they "
+            f"be {', '.join(compared.keys)}, by which the sides were compared?"
+        )
+        yield Question("keys", None, text)
+    else:
+        yield Breach("keys", None, repeats, f"repeats its keys ({names})")
+
+
+def _replaces_unfit_keys(compared: Comparison, stated: list[str]) -> bool:
+    has_own_keys = bool(compared.keys) and compared.name != "ADSL"
+    return has_own_keys and are_no_keys(stated, compared.base, compared.compare)
 
 
 def widths(data: Checked) -> Breaches:

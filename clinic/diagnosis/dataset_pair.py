@@ -17,6 +17,7 @@ from clinic.diagnosis.value_pairs import Mask, ValuePairs
 from clinic.qc.blinding import ArmTest, StudyArms, spread
 from clinic.qc.context import Context
 from clinic.qc.findings import Discrepancy, Fault
+from clinic.qc.keys import has_result, unique_keys
 from clinic.qc.text import as_text
 from clinic.spec.renumbering import renumbered
 
@@ -54,6 +55,14 @@ class DatasetPair:
 
     def matched(self, side: int) -> Positions:
         return self.comparison.pairs.compare if side == COMPARE else self.comparison.pairs.base
+
+    @cached_property
+    def better_keys(self) -> list[str]:
+        """Keys that are unique on both sides, if those in use are repeated or hold a result."""
+        compared, pairs = self.comparison, self.comparison.pairs
+        if len(pairs.duplicate_base) or len(pairs.duplicate_compare) or has_result(compared.keys):
+            return unique_keys(compared.base, compared.compare)
+        return []
 
     @cached_property
     def sample(self) -> tuple[Positions, Positions]:

@@ -8,6 +8,7 @@ from clinic import cdisc
 from clinic.diagnosis import shared_causes
 from clinic.diagnosis.cause_links import point_to_roots
 from clinic.diagnosis.dataset_pair import SIDES, DatasetPair, side_datasets
+from clinic.diagnosis.doubtful_keys import question_keys
 from clinic.diagnosis.evidence import add_evidence
 from clinic.diagnosis.older_inputs import explain_staleness
 from clinic.diagnosis.renaming import mark_renamed
@@ -46,7 +47,7 @@ def diagnose(
 
     findings = Tracer(pairs, lineage, programs).trace(differences)
     mark_renamed(findings, pairs)
-    findings = shared_causes.with_shared_duplicates(findings)
+    findings = question_keys(findings, pairs)
     if context.with_evidence:
         add_evidence(findings, pairs)
     findings += place_checks(others, findings, pairs, lineage)

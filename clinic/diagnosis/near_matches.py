@@ -158,35 +158,46 @@ def take_near_matches(
     near_matches, rest = [], {}
     for name, both_sides in unmatched.items():
         pair = pairs[name]
-        best = _best_pairing(pair, both_sides) if len(both_sides) == 2 else None
+        best = _best_near_match(pair, both_sides) if len(both_sides) == 2 else None
         if best is None:
             continue
-        near_matches.append(NearMatch(pair, *best, both_sides))
+        near_matches.append(best)
         for side, whole in enumerate(both_sides):
-            is_paired = marked(pair.side(side).dataset, [rows_of(best[1], side)])
+            is_paired = marked(pair.side(side).dataset, [rows_of(best.key_cells, side)])
             rest[whole] = part_of(whole, whole.cells.filter(~is_paired[rows_of(whole.cells, side)]))
     differences = [rest.get(discrepancy, discrepancy) for discrepancy in differences]
     return near_matches, [it for it in differences if it.cells.height]
 
 
-def _best_pairing(
-    pair: DatasetPair, unmatched: Sequence[Discrepancy]
-) -> tuple[str, pl.DataFrame] | None:
-    """The key without which the most rows pair, and its values on those rows as differing cells."""
+def _best_near_match(pair: DatasetPair, unmatched: Sequence[Discrepancy]) -> NearMatch | None:
+    """It leaves out the key without which the most rows pair."""
     keys = pair.comparison.keys
     if not keys:
         return None
     rows = [rows_of(unmatched[side].cells, side) for side in SIDES]
-    covariates = [own(key) for key in keys]
-    frames = [pl.DataFrame(pair.side(side).values(covariates, rows[side])) for side in SIDES]
-    best, most_pairs = None, 0
+
+    def values_of(names: list[str]) -> list[pl.DataFrame]:
+        covariates = [own(name) for name in dict.fromkeys(names)]
+        return [pl.DataFrame(pair.side(side).values(covariates, rows[side])) for side in SIDES]
+
+    frames = values_of(keys)
+    best_key, best_cells = "", pl.DataFrame()
     for key, by_spelling in _keys_to_try(frames):
         cells = _paired(frames, rows, key, by_spelling)
-        if cells.height > most_pairs:
-            best, most_pairs = (key, cells), cells.height
-        if most_pairs == min(map(len, rows)):
+        if cells.height > best_cells.height:
+            best_key, best_cells = key, cells
+        if best_cells.height == min(map(len, rows)):
             break
-    return best
+    if not best_key:
+        return None
+
+    # The order of a key that has ties, or is a wrong result, pairs the wrong records.
+    choices = [NearMatch(pair, best_key, best_cells, unmatched)]
+    if len(choices[0].differences) > 1 and pair.better_keys:
+        cells = _paired(values_of([*keys, *pair.better_keys]), rows, best_key, by_spelling=False)
+        if cells.height >= best_cells.height:
+            choices.append(NearMatch(pair, best_key, cells, unmatched))
+    return min(choices, key=lambda choice: sum(it.cells.height for it in choice.differences[1:]))
 
 
 def _keys_to_try(frames: list[pl.DataFrame]) -> Iterator[tuple[str, bool]]:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 
 import numpy as np
-import polars as pl
 
 from clinic import cdisc
 from clinic.diagnosis.cause_links import is_root, mark_probable, mark_same_cause
 from clinic.diagnosis.dataset_pair import BASE, SIDES, DatasetPair, rows_of, sides_with_rows
 from clinic.diagnosis.text_patterns import habit_of_text_dates
-from clinic.qc.findings import BOTH, Discrepancy
+from clinic.qc.findings import Discrepancy
 
 # The most that is allowed for the chance that two variables' rows coincide by luck.
 CHANCE, CHANCE_IN_ONE_RECORD = 0.001, 0.02
@@ -137,21 +136,3 @@ def _join_missing_variables(roots: list[Discrepancy]) -> None:
         )
     for group in _grouped(roots, lambda root: root.finding.side):
         mark_same_cause(group, "the same side lacks both")
-
-
-def with_shared_duplicates(findings: list[Discrepancy]) -> list[Discrepancy]:
-    """Keys that both sides repeat alike are one finding, with the rows of both."""
-    roots = [it for it in findings if it.finding.kind == "duplicate_keys" and is_root(it)]
-    for base, compare in _grouped(roots, lambda root: root.finding.dataset):
-        if not base.cells["key"].sort().equals(compare.cells["key"].sort()):
-            continue
-        finding = base.finding
-        finding.summary = finding.summary.replace(f"{finding.side} repeats", "Both sides repeat", 1)
-        finding.summary += " Either both sides are wrong, or the keys are wrong."
-        base.cells = pl.concat([base.cells, compare.cells], how="diagonal")
-        finding.side, finding.at_fault, finding.count = BOTH, "both", base.cells.height
-        findings = [other for other in findings if other is not compare]
-        for other in findings:
-            if other.cause is compare:
-                other.cause = base
-    return findings

@@ -62,7 +62,7 @@ def _duplicate_keys(
     repeated = cells.select("key", side).unique(maintain_order=True)
     named = [f"{shown(key)} ({count})" for key, count in repeated.head(MOST_KEYS_NAMED).rows()]
     if repeated.height > MOST_KEYS_NAMED:
-        named.append("...")
+        named.append(f"and {repeated.height - MOST_KEYS_NAMED:,} more")
     summary = f"{implementer} repeats {counted(repeated.height, 'key')}: {'; '.join(named)}."
     return _discrepancy(comparison.name, "duplicate_keys", cells, summary, side=implementer)
 

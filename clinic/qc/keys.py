@@ -88,6 +88,28 @@ def suggest_keys(base: Dataset, compare: Dataset) -> list[str]:
     return _without_needless(keys, counter)
 
 
+def unique_keys(base: Dataset, compare: Dataset) -> list[str]:
+    """The suggested keys, if neither side repeats them."""
+    keys = suggest_keys(base, compare)
+    return keys if keys and _RepeatCounter(base, compare).repeats(keys) == 0 else []
+
+
+def has_result(keys: Sequence[str]) -> bool:
+    """A result, such as AVAL, tells rows apart only by chance."""
+    return any(key in cdisc.RESULTS for key in keys)
+
+
+def are_no_keys(keys: Sequence[str], base: Dataset, compare: Dataset) -> bool:
+    """Whether both sides repeat them, and by design: the repeats are no stray duplicates."""
+    for side in (base, compare):
+        if not all(key in side for key in keys):
+            return False
+        repeats = side.rows - side.frame(list(keys)).n_unique()
+        if repeats <= (0 if has_result(keys) else MOST_DUPLICATES * side.rows):
+            return False
+    return True
+
+
 def _could_be_key(name: str, base: Dataset, compare: Dataset) -> bool:
     if name not in compare or conflict(base.variable(name).type, compare.variable(name).type):
         return False

@@ -204,3 +204,19 @@ def test_a_type_that_the_sides_contradict_in_different_rows_is_still_one_finding
 def test_a_file_of_comments_holds_no_rules(tmp_path):
     (tmp_path / "rules.yaml").write_text("# None yet.\n", encoding="utf-8")
     assert read_rules(tmp_path / "rules.yaml") == {}
+
+
+@pytest.mark.parametrize(("subjects", "is_query"), [("aabb", True), ("aabcd", False)])
+def test_unfit_keys_in_the_spec_are_a_query_if_the_case_has_its_own(
+    cli, tmp_path, subjects, is_query
+):
+    frame = pl.DataFrame({"USUBJID": list(subjects), "N": range(len(subjects))})
+    for side in ("prod", "qc"):
+        clinic.write(frame, tmp_path / side / "adxx.parquet")
+    described = {"keys": ["USUBJID"], "variables": [{"name": name} for name in frame.columns]}
+    (tmp_path / "spec.yaml").write_text(yaml.safe_dump({"datasets": {"ADXX": described}}), "utf-8")
+    files = tmp_path / "prod" / "adxx.parquet", tmp_path / "qc" / "adxx.parquet"
+    spec = tmp_path / "spec.yaml"
+    outcome = cli("compare", *files, "--spec", spec, "--keys", "USUBJID,N", "--json")
+    assert ("ADXX.keys" in queries(outcome)) == is_query
+    assert any(finding["check"] == "keys" for finding in roots(outcome)) != is_query

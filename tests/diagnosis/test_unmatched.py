@@ -48,3 +48,30 @@ def test_copied_values_that_are_not_in_the_sdtm(diagnosed, adsl):
     (finding,) = diagnosed(spec, {"DM": adsl.select("USUBJID", "AGE")}, ADSL=(older, adsl))
     assert finding.pattern == "not_in_sdtm"
     assert "compare's value is in DM.AGE and base's is not" in finding.summary
+
+
+def test_a_rounded_result_among_the_keys_pairs_the_right_records(diagnosed):
+    number = pl.int_range(60)
+    base = pl.select(
+        USUBJID=(number // 6).cast(pl.String),
+        VSSEQ=number % 6,
+        VISIT=(number % 6).cast(pl.String),
+        AVAL=36.65 + number * 7 % 9 / 10 + number // 6,
+    )
+    compare = base.with_columns(pl.col("AVAL").round())
+    found = diagnosed(keys=["USUBJID", "AVAL"], ADVS=(base, compare))
+    assert not [finding for finding in found if finding.kind == "values"]
+    (rows,) = [it for it in found if it.kind == "unmatched_rows" and not it.caused_by]
+    assert rows.pattern == "rounding"
+    assert "compare: {ADVS: {keys: [USUBJID, VSSEQ]}}" in rows.summary
+
+
+def test_other_keys_are_suggested_only_if_both_sides_repeat_theirs(diagnosed):
+    events = pl.DataFrame({"USUBJID": list("11222"), "AESEQ": [1, 2, 1, 2, 3]})
+
+    def repeats(base):
+        found = diagnosed(keys=["USUBJID"], ADAE=(base, events))
+        return [it for it in found if it.kind == "duplicate_keys" and not it.caused_by]
+
+    assert ["--keys USUBJID,AESEQ" in it.summary for it in repeats(events[:4])] == [True]
+    assert ["--keys" in it.summary for it in repeats(events[1:3])] == [False]
