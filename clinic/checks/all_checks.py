@@ -18,6 +18,7 @@ from clinic.qc.blinding import ArmTest, StudyArms
 from clinic.qc.context import Context
 from clinic.qc.findings import BOTH, STORAGE_CHECKS, Coverage, Discrepancy, Fault, Query
 from clinic.qc.options import Options
+from clinic.qc.query_causes import ABOUT_ROWS
 from clinic.qc.text import as_text, counted, key_text, shown
 from clinic.rules.evaluation import Tables
 
@@ -255,7 +256,7 @@ def _about_rows(data: Checked, rows: pl.Series | None) -> str:
     positions = rows.arg_true()
     examples = "; ".join(key_text(data.dataset, keys, positions.head(SHOWN_ROWS).to_numpy()))
     link = ", such as " if len(positions) > SHOWN_ROWS else ": "
-    return f" This applies to {counted(len(positions), 'row')}{link}{examples}."
+    return f"{ABOUT_ROWS}{counted(len(positions), 'row')}{link}{examples}."
 
 
 def _coverage(data: Checked, outcome: Outcome) -> Iterator[Coverage]:

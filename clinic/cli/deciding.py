@@ -138,7 +138,7 @@ def declare(commands: Commands) -> None:
         choices=("qc-wrong", "spec-wrong", "data-issue"),
         help=(
             "why the difference stays: the QC side is wrong, the spec is wrong, or the source "
-            "data has a known issue"
+            "data has a known issue; the ADRG publishes the reason for the last two"
         ),
     )
     _add_where(parser)

@@ -11,6 +11,7 @@ from clinic.qc.summary import DatasetSummary
 
 LINT = "lint"  # in `raised_by`
 STORAGE_TOPIC = "type"  # ends the id of a query about a variable's type or length
+ABOUT_ROWS = " This applies to "  # in a question, what follows these words may name subjects
 ATTRIBUTE_CHECKS = ("label", "format")
 
 

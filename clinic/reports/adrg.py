@@ -1,4 +1,4 @@
-"""Approved explanations, notes and data issues, as parts of an Analysis Data Reviewer's Guide."""
+"""Approved explanations, notes and known issues, as parts of an Analysis Data Reviewer's Guide."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,10 +6,12 @@ from pathlib import Path
 
 from clinic.errors import ClinicError
 from clinic.files import write_whole
+from clinic.qc.findings import DIFFERENCES
 from clinic.qc.text import counted
 from clinic.records.decisions import Decision, dotted_name
 from clinic.records.result import Result
 from clinic.reports import wording
+from clinic.reports.adrg_answers import clarifications
 from clinic.reports.adrg_notes import Note, gather_notes, is_housekeeping, name_of, rule_of
 from clinic.reports.document import WRITERS, Block, Caution, Heading, Paragraph
 from clinic.reports.summary_tables import Grid, counts_grid
@@ -49,15 +51,25 @@ class _Guide:
     def __init__(self, ledger: Ledger, result: Result) -> None:
         self.result = result
         self.qc_side = list(ledger.case.implementers)[1]
-        self.labels = _labels(result)
+        self.titles = _titles(result)
+        # The decisions on findings in which the submitted side breaks the spec.
+        self.departures = {it.decision for it in result.findings if it.at_fault in ("base", "both")}
         self.not_approved: list[Decision] = []
         self.not_compared: set[str] = set()  # datasets, whose data may contradict a note
 
         compared = {dataset.name for dataset in result.datasets}
+        self.datasets = {
+            *compared,
+            *result.left_out,
+            *result.failed_datasets,
+            *ledger.case.datasets,
+        }
         approved = []
         for decision in filter(is_active, result.decisions):
             entry = decision.entry
             if not is_for_adrg(entry) or is_housekeeping(entry, self.qc_side):
+                continue
+            if entry.ground == "spec-wrong" and decision.fixed:  # the spec or the data is corrected
                 continue
             unchecked = {cover.dataset for cover in entry.covers} - compared
             if decision.state != "approved":
@@ -77,7 +89,7 @@ class _Guide:
         for section, notes in self.sections.items():
             yield Heading(1, section)
             yield from self._section(section, notes)
-        yield from self._clarifications()
+        yield from clarifications(self.result, self.datasets, self.titles)
 
         yield Heading(1, "Appendix: QC Findings", new_page=True)
         yield from self._summary()
@@ -124,36 +136,19 @@ class _Guide:
                     written.add((level, text))
                     yield Heading(level, text)
             for note in its_notes:
-                yield from _text(note)
+                yield from _text(note, self.departures)
 
     def _headings(self, section: str, note: Note) -> tuple[str, ...]:
         """In the section on datasets, a note on variables stands under its dataset."""
         own = _title(note)
         if len(note.about) == 1:
-            own = self._labelled(own)
+            own = self.titles.get(own, own)
         if section != DATASETS or len(note.datasets) > 1:
             return (own,)
         dataset = note.datasets[0]
         if note.about == [dataset]:
             return (own,)
-        return self._labelled(dataset), own
-
-    def _clarifications(self) -> Iterator[Block]:
-        """The answers to queries. The questions stay out, since they may quote data."""
-        if self.result.answers:
-            yield Heading(1, "Clarifications of the Specification")
-        for entry in self.result.answers:
-            title = wording.first_few(entry.places, MAX_IN_HEADING)
-            yield Heading(2, self._labelled(title))
-            if len(entry.places) > MAX_IN_HEADING:
-                yield Paragraph(f"{', '.join(entry.places)}.", "Applies to")
-            yield Paragraph(entry.reason or "")
-            source = f"Answered by {entry.by} on {entry.at:%Y-%m-%d}. QC record {entry.short}"
-            yield Paragraph(source, quiet=True)
-
-    def _labelled(self, name: str) -> str:
-        label = self.labels.get(name)
-        return f"{name} \N{EN DASH} {label}" if label else name
+        return self.titles.get(dataset, dataset), own
 
     def _summary(self) -> Iterator[Block]:
         result = self.result
@@ -161,7 +156,7 @@ class _Guide:
             yield Heading(2, "QC summary")
             verdict = wording.verdict(result).capitalize()
             yield Paragraph(f"{verdict}. {wording.headline(result)}", "Result")
-            yield from (Paragraph(line, "Not covered") for line in wording.exclusions(result))
+            yield from _limits(result)
             yield from (Paragraph(line, "Checks") for line in wording.coverage(result))
             if result.independence:
                 yield Paragraph(f"{result.independence.level.capitalize()}.", "Independence")
@@ -191,12 +186,30 @@ def _revised(result: Result) -> Iterator[str]:
         yield f"The sides agree on {name} after a program was revised. {review}"
 
 
-def _labels(result: Result) -> dict[str, str | None]:
+def _limits(result: Result) -> Iterator[Paragraph]:
+    """What a pass leaves open, as `clinic status` says it, and where."""
+    grounds = {decision.entry.id: decision.entry.ground for decision in result.decisions}
+    for ground, counts in result.accepted().items():
+        (line,) = wording.accepted_lines({ground: counts})
+        places = dict.fromkeys(
+            dotted_name(finding.dataset, finding.variable)
+            for finding in result.findings
+            if finding.status == "approved" and grounds.get(finding.decision or "") == ground
+        )
+        yield Paragraph(f"{line} This concerns {', '.join(places)}.", "Accepted")
+    if unanswered := [query.id for query in result.queries if query.answer is None]:
+        names = wording.first_few(unanswered, MAX_LEFT_OUT)
+        yield Paragraph(f"{names}.", "Queries that the specification's author has not answered")
+    yield from (Paragraph(line, "Not covered") for line in wording.exclusions(result))
+
+
+def _titles(result: Result) -> dict[str, str]:
+    """By the name of a dataset or a variable, that name with its label."""
     labels = {}
     for dataset in result.datasets:
         labels[dataset.name] = dataset.label
         labels |= {f"{dataset.name}.{it.name}": it.label for it in dataset.variables}
-    return labels
+    return {name: f"{name} \N{EN DASH} {label}" for name, label in labels.items() if label}
 
 
 def _by_section(notes: list[Note]) -> dict[str, list[Note]]:
@@ -216,41 +229,47 @@ def _title(note: Note) -> str:
     return wording.first_few(note.about, MAX_IN_HEADING)
 
 
-def _text(note: Note) -> Iterator[Block]:
+def _text(note: Note, departures: set[str | None]) -> Iterator[Block]:
     entry = note.entries[0]
     if len(note.about) > MAX_IN_HEADING:
         yield Paragraph(f"{', '.join(note.about)}.", "Applies to")
     if entry.ground == "data-issue":
         yield Paragraph(entry.reason or "", "Known issue in the source data")
+    elif entry.ground == "spec-wrong":
+        if any(each.id in departures for each in note.entries):
+            yield Paragraph("The submitted data depart from the specification here.")
+        yield Paragraph(entry.reason or "", "Why the specification is held to be wrong")
     elif rule := rule_of(entry):
         yield Paragraph(rule, "Rule applied")
         yield Paragraph(entry.reason or "", "Reason")
     else:
         yield Paragraph(entry.reason or "")
     if any(entry.covers for entry in note.entries):
-        yield Paragraph(_extent(note), "Affected")
+        yield _extent(note)
     yield Paragraph(f"QC record {', '.join(entry.short for entry in note.entries)}", quiet=True)
 
 
-def _extent(note: Note) -> str:
+def _extent(note: Note) -> Paragraph:
+    """A difference counts where QC had another value, which is not all that a rule applies to."""
     subjects = len(note.subjects)
     records = counted(note.records, "record")
     if note.absent_records and not note.records:
         records = f"{counted(note.absent_records, 'record')} left out"
 
     if note.is_on_tables:
-        extent = f"{counted(sum(note.recorded_cells.values()), 'printed cell')}."
+        extent = counted(sum(note.recorded_cells.values()), "printed cell")
     elif subjects and subjects == note.records:
-        extent = f"{counted(subjects, 'subject')}."
+        extent = counted(subjects, "subject")
     elif subjects:
-        extent = f"{counted(subjects, 'subject')} ({records})."
+        extent = f"{counted(subjects, 'subject')} ({records})"
     elif note.records or note.absent_records:
-        extent = f"{records}."
+        extent = records
     else:
-        extent = f"{_title(note)} as a whole."
-    if note.bears_on:
-        extent += f" It also affects {', '.join(note.bears_on)}."
-    return extent
+        extent = f"{_title(note)} as a whole"
+    also = f" It also affects {', '.join(note.bears_on)}." if note.bears_on else ""
+    kinds = {entry.covers[0].kind for entry in note.entries if entry.covers}
+    lead = "Affected" if kinds.isdisjoint(DIFFERENCES) else "The QC program's result differed for"
+    return Paragraph(f"{extent}.{also}", lead)
 
 
 def _record(note: Note) -> Iterator[Block]:

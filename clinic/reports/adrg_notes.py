@@ -8,6 +8,7 @@ import polars as pl
 
 from clinic.records.decisions import Cover, Decision, Entry, dotted_name
 from clinic.records.result import Result
+from clinic.reports.adrg_answers import adsl_first
 from clinic.review.adrg_sections import DATASETS, METHODS, section_of
 from clinic.review.cell_matching import listed_cells
 from clinic.review.decided_cells import DecidedCells, recorded_groups
@@ -60,7 +61,7 @@ def _is_housekeeping(cover: Cover, entry: Entry, qc_side: str) -> bool:
     """File dates, stray files, logs, the sides' labels, and what is true of the QC side alone."""
     if cover.kind in ("stale", "not_compared"):
         return True
-    if cover.kind in ("log", "attribute") and entry.ground != "data-issue":
+    if cover.kind in ("log", "attribute") and not entry.ground:
         return True
     # Rows that only QC has are rows that the submitted dataset leaves out, by some rule.
     return cover.side == qc_side and cover.kind != "unmatched_rows"
@@ -76,12 +77,8 @@ def gather_notes(ledger: Ledger, result: Result, decisions: Sequence[Decision]) 
     """ADSL's notes come first, as in the template."""
     qc_side = list(ledger.case.implementers)[1]
 
-    def order(decision: Decision) -> tuple[bool, str]:
-        name = name_of(decision.entry, qc_side)
-        return name.partition(".")[0] != "ADSL", name
-
     by_text = defaultdict(list)
-    for decision in sorted(decisions, key=order):
+    for decision in sorted(decisions, key=lambda it: adsl_first(name_of(it.entry, qc_side))):
         entry = decision.entry
         texts = rule_of(entry), entry.reason, entry.section, entry.ground
         by_text[tuple(" ".join((text or "").split()) for text in texts)].append(decision)

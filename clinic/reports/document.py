@@ -156,7 +156,8 @@ def _add_word_table(document: Any, grid: Grid) -> None:
     from docx.shared import Inches, Pt
 
     rows = [list(map(_text, row)) for row in (grid.columns, *grid.rows)]
-    lengths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    # A title may wrap between its words, which leaves more room for a long word.
+    lengths = [max(map(len, [*title.split(), *cells])) for title, *cells in zip(*rows, strict=True)]
     shares = [min(length, WIDEST_COLUMN) + 3 for length in lengths]
     table = document.add_table(0, len(shares), "Table Grid")
     table.autofit = False

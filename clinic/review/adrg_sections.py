@@ -54,15 +54,15 @@ def section_title(text: str | None) -> str | None:
 
 def is_for_adrg(entry: Entry) -> bool:
     """Any other acceptance is a matter of QC alone."""
-    is_issue_of_real_data = entry.ground == "data-issue" and not entry.is_on_probe
-    return entry.action in ("explain", "note") or is_issue_of_real_data
+    is_about_submitted_data = entry.ground in ("data-issue", "spec-wrong") and not entry.is_on_probe
+    return entry.action in ("explain", "note") or is_about_submitted_data
 
 
 def section_of(entry: Entry) -> str:
     if entry.section:
         return entry.section
     cover = entry.covers[0] if entry.covers else None
-    if cover and cover.kind == "check":
+    if cover and (cover.kind == "check" or entry.ground == "spec-wrong"):
         return CONFORMANCE
     if cover and entry.ground == "data-issue":
         return SUBJECTS if cover.subjects else CONFORMANCE

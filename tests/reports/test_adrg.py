@@ -1,10 +1,16 @@
 import re
 from datetime import datetime
+from types import SimpleNamespace
 
 import docx
 import polars as pl
 
 import clinic
+from clinic.qc.findings import Query
+from clinic.qc.query_causes import ABOUT_ROWS
+from clinic.records.decisions import Entry
+from clinic.reports.adrg_answers import clarifications
+from clinic.reports.document import markdown_bytes
 from clinic.review.approvals import approve, withdraw
 from clinic.review.proposals import accept, explain, note
 from clinic.study.queries import answer, case_queries
@@ -43,20 +49,61 @@ def test_no_note_bears_on_itself(study):
     for side, unit in (("production", "YEARS"), ("qc", "YEAR")):
         deliver(study, side, "adsl", USUBJID=["1", "2"], AGEU=[unit, unit])
     explained(study, *(finding.id for finding in study.run().roots))
-    assert "**Affected:** 2 subjects.\n" in body(study) and "bears on" not in body(study)
+    assert ":** 2 subjects.\n" in body(study) and "bears on" not in body(study)
 
 
 def test_an_answer_is_a_note_until_it_is_withdrawn(study):
     spec = SPEC.replace("codelist: AGEU", "codelist: UNITS")
     (study.folder / "spec.yaml").write_text(spec, encoding="utf-8")
     study.configure(spec="spec.yaml")
+    study.run()
     query = next(it for it in case_queries(study.case).queries if it.variable == "AGEU")
     answer(study.case, query.id, by="spec-author", text="Age is always in years.")
-    clarifications = body(study).partition("Clarifications of the Specification")[2]
-    assert "ADSL.AGEU" in clarifications and "Age is always in years." in clarifications
-    assert "spec-author" in clarifications and "UNITS" not in clarifications
+    section = body(study).partition("Clarifications of the Specification")[2]
+    assert "has not checked that the submitted data follow them" in section
+    assert "### ADSL.AGEU\n\n**Question:** Its codelist UNITS is not defined." in section
+    assert "author:** Age is always in years." in section and "spec-author" in section
     withdraw(study.case, query.id, by="spec-author")
     assert "Clarifications" not in body(study)
+
+
+def test_a_departure_from_the_spec_is_a_note_until_the_spec_is_corrected(study):
+    def run_with(spec):
+        (study.folder / "spec.yaml").write_text(spec, encoding="utf-8")
+        study.configure(spec="spec.yaml")
+        study.run()
+
+    for side in ("production", "qc"):
+        deliver(study, side, "adsl", USUBJID=["1", "2"], AGEU=["YEAR", "YEAR"])
+    run_with(SPEC)
+    close(study, accept, "ADSL.AGEU", ground="spec-wrong", reason="The unit is YEAR.")
+    assert "depart from the specification" in body(study) and "The unit is YEAR." in body(study)
+    assert re.search("has not answered.*ADSL.AGEU.slip", study.adrg())
+    run_with(SPEC.replace("YEARS", "YEAR"))
+    assert "AGEU" not in body(study)
+
+
+def test_answers_name_no_subject_and_no_dataset_that_is_not_submitted():
+    def answered(name, *places):
+        fields = {"format": 2, "meaning": "", "by": "author", "account": "", "at": datetime.now()}
+        text = f"Is it so?{ABOUT_ROWS}1 row: S-01." if name.endswith("custom") else "S-01 is odd."
+        datasets = [place.partition(".")[0] for place in places]
+        return (
+            Entry(action="answer", query=name, places=places, bears_on=datasets, **fields),
+            Query(id=name, dataset=datasets[0], text=text, raised_by=["qc"]),
+        )
+
+    answers, queries = zip(
+        answered("ADAE.AGE.assumption", "ADAE.AGE"),
+        answered("ADVS.AGE.custom", "ADVS.AGE"),
+        answered("ADSL.RACE.custom", "ADVS.RACE", "ADSL.RACE"),
+        answered("ADSL.RACE.records", "ADAE.RACE", "ADSL.RACE"),
+        strict=True,
+    )
+    result = SimpleNamespace(answers=answers, queries=queries)
+    text = markdown_bytes(list(clarifications(result, {"ADSL", "ADAE"}, {}))).decode()
+    assert re.findall("### (.*)", text) == ["ADSL.RACE", "ADAE.AGE"]
+    assert "Is it so?" in text and "S-01" not in text and "ADVS" not in text
 
 
 def test_a_note_names_what_else_it_covers(study):
@@ -71,7 +118,7 @@ def test_one_text_is_one_note_and_counts_each_subject_once(study, cli):
     study.run()
     entries = explained(study, "ADSL.AGE", "ADSL.RACE")
     text = body(study)
-    assert text.count("The plan says so.") == 1 and "**Affected:** 4 subjects.\n" in text
+    assert text.count("The plan says so.") == 1 and "result differed for:** 4 subjects.\n" in text
     assert "S-00, S-01, S-02, S-07" in study.adrg()
     for entry in entries:
         assert entry.short in text and entry.topic in cli("trace", study.folder, entry.short).out
@@ -119,12 +166,13 @@ def test_nothing_about_the_qc_side_alone_or_file_dates(study, cli):
     assert "they concern only QC" in said and "ADSL.SCRATCH" in said
 
 
-def test_a_data_issue_is_in_the_guide_and_a_wrong_qc_side_is_not(study):
+def test_a_data_issue_is_in_the_guide_and_a_wrong_qc_side_in_its_appendix(study):
     study.deliver("qc", AGE={0: 1, 1: 2}, RACE={2: "ASIAN"})
     study.run()
     close(study, accept, "ADSL.AGE", ground="data-issue", reason="Two birth dates are in error.")
     close(study, accept, "ADSL.RACE", ground="qc-wrong", reason="QC read an old file.")
-    text = study.adrg()
+    assert "no independent confirmation of 1 cell. This concerns ADSL.RACE." in study.adrg()
+    text = body(study)
     assert "## Subject Issues" in text and "source data:** Two birth dates" in text
     assert not any(words in text for words in ("old file", "QC side", "RACE"))
 

@@ -29,7 +29,7 @@ def test_a_ground_closes_a_named_critical_finding_and_is_counted(critical, cli, 
     shown = cli("status", critical.folder).out
     assert shown.count("2 findings (2 critical) are accepted because") == 2
     assert ("no independent confirmation of 4 cells" in shown) == (ground == "qc-wrong")
-    assert ("Known since May." in critical.adrg()) == (ground == "data-issue")
+    assert ("Known since May." in critical.adrg()) == (ground != "qc-wrong")
 
 
 def test_a_fault_of_production_cannot_be_blamed_on_qc(study):
