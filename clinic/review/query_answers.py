@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from clinic.qc.findings import Query
 from clinic.qc.query_causes import STORAGE_TOPIC, is_of_storage, merged, place_of, text_digest
-from clinic.records.decisions import Decision, Entry
+from clinic.records.decisions import Cover, Decision, Entry
+from clinic.review.decided_cells import DecidedCells
 from clinic.review.decision_states import is_active
 from clinic.review.ledger import SHORTEST_HASH, Ledger
 
@@ -63,6 +64,28 @@ def with_ledger(
     return list(queries.values())
 
 
+def reopen_answered(groups: Iterable[DecidedCells], ledger: Ledger) -> None:
+    """The spec's author may reply that the spec is right. Only a person can read that."""
+    answers = standing_answers(ledger)
+    for group in groups:
+        entry = group.decision.entry
+        if entry.ground != "spec-wrong" or not (group.is_root and group.present):
+            continue
+        query = _query_on(group.cover)
+        on_query = {answer.id for answer in answers if answer.topic == query}
+        if on_query and any(later.id in on_query for later in ledger.entries_after([entry.id])):
+            group.reopen(
+                f"The spec's author has since answered {query}. Confirm this if the answer "
+                "agrees that the spec is wrong."
+            )
+
+
+def _query_on(cover: Cover) -> str:
+    """The id of the query that the checks raise for the same slip, so that the two are joined."""
+    topic = STORAGE_TOPIC if is_of_storage(cover.kind, cover.check) else "slip"
+    return f"{place_of(cover.dataset, cover.variable)}.{topic}"
+
+
 def _no_longer_raised(answer: Entry) -> Query:
     return Query(
         id=answer.topic,
@@ -74,15 +97,13 @@ def _no_longer_raised(answer: Entry) -> Query:
 
 
 def _spec_faults(decisions: Iterable[Decision]) -> Iterator[Query]:
-    """Each has the id of the query that the checks raise for the same slip, and so joins it."""
     for decision in decisions:
         entry = decision.entry
         if entry.ground != "spec-wrong" or not is_active(decision) or decision.fixed:
             continue
         cover = entry.covers[0]
-        topic = STORAGE_TOPIC if is_of_storage(cover.kind, cover.check) else "slip"
         yield Query(
-            id=f"{place_of(cover.dataset, cover.variable)}.{topic}",
+            id=_query_on(cover),
             dataset=cover.dataset,
             variable=cover.variable,
             text=f"{entry.by} holds that the spec is wrong: {entry.reason}",

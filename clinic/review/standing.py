@@ -30,7 +30,12 @@ from clinic.review.decision_states import recorded_decisions
 from clinic.review.finding_parts import divide_findings
 from clinic.review.ledger import Ledger, open_ledger
 from clinic.review.probed import probe_state, set_probes_apart, with_probes
-from clinic.review.query_answers import changed_answers, standing_answers, with_ledger
+from clinic.review.query_answers import (
+    changed_answers,
+    reopen_answered,
+    standing_answers,
+    with_ledger,
+)
 from clinic.review.signoff import signoffs
 
 
@@ -118,6 +123,7 @@ def apply_ledger(
         undecided.result.readings = count_agreed_cells(groups, context)
         undecided.result.conditions_met = conditions_met(groups, undecided, context.comparisons)
     reopen_unmet(groups, undecided)
+    reopen_answered(groups, ledger)
     follow_roots(groups)
     contradictions = _update_decisions(groups, undecided.result, {it.dataset for it in probes})
 

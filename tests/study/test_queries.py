@@ -123,6 +123,21 @@ def test_an_answer_ends_no_finding_and_shows_on_it(cli, case, answer):
     assert cli("run", case).status == 0
 
 
+def test_an_acceptance_of_a_wrong_spec_does_not_outlive_its_authors_reply(cli, case, answer):
+    for side in ("production", "qc"):
+        ADSL.with_columns(NEXT=pl.col("AGE") + 2).write_parquet(case / side / "adsl.parquet")
+    cli("run", case)
+    cli("accept", case, "ADSL.NEXT", "--as", "spec-wrong", "--by", "One", "--reason", "Add 2.")
+    cli("approve", case, "ADSL.NEXT", "--by", "Lead")
+    answer("ADSL.NEXT.slip", "Either will do.")
+    assert cli("run", case).status == 1
+    cli("confirm", case, "ADSL.NEXT", "--by", "One")
+    cli("approve", case, "ADSL.NEXT", "--by", "Lead")
+    result = last_standing(load_case(case)).run.result
+    assert result.verdict == "pass"
+    assert "Either will do." in [query.answer for query in result.queries]
+
+
 def test_both_sides_assumptions_on_a_variable_are_one_query():
     def work(name, *assumed):
         return Work(name, logs={"ADSL": [LogEntry(variable="age", rule="", assumptions=assumed)]})
