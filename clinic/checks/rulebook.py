@@ -25,7 +25,7 @@ from clinic.rules.resolving import is_on_row, reference, resolve
 from clinic.rules.rule import Rule
 from clinic.rules.rules_file import RECORDS, Entries, RuleEntry, as_rule, read_rules
 from clinic.rules.target import RuleTarget
-from clinic.spec.answers import CLARIFIED, SpecAnswer, amendments, without_answers
+from clinic.spec.answers import CLARIFIED, SpecAnswer, amendments, as_first_written, without_answers
 from clinic.spec.model import Spec, ValueRule, VariableSpec
 from clinic.spec.renumbering import renumbered
 
@@ -51,7 +51,7 @@ class RuleBook:
         written: Entries,
         answers: Sequence[SpecAnswer] = (),
     ) -> None:
-        self.spec, self.written, self.answers = spec, written, answers
+        self.spec, self.written, self.answers = as_first_written(spec), written, answers
         described = {
             name: list(dict.fromkeys(variable.name for variable in dataset.variables))
             for name, dataset in spec.datasets.items()
@@ -240,7 +240,7 @@ def read_rules_for(spec: Spec, path: Path) -> Entries:
 def _is_stale(entry: RuleEntry, stated: str) -> bool:
     """Only a change of the spec's own words ends a rule. Else an answer could hide a finding."""
     if entry.method and CLARIFIED in entry.method:
-        return without_answers(entry.method).split() != stated.split()
+        return (without_answers(entry.method) or "").split() != stated.split()
     return entry.is_stale(stated)
 
 

@@ -14,7 +14,12 @@ PREFACE = (
     "author intends. QC has not checked that the submitted data follow them."
 )
 # Any other question, unless it is lint's, may name a subject or quote a programmer's log.
-QUOTED_TOPICS = ("custom", "missing", "slip", "spelling", "type")
+QUOTED_TOPICS = ("custom", "missing", "spelling", "type")
+GENERAL_QUESTIONS = {
+    "assumption": "A programmer had to make an assumption here. What is intended?",
+    "records": "Which records should the dataset have?",
+    "slip": "The data seemed not to follow the specification here. Is the specification right?",
+}
 
 
 def clarifications(
@@ -58,5 +63,5 @@ def _question(entry: Entry, query: Query) -> str | None:
     is_as_answered = bool(query.raised_by) and set(query.basis) <= set(entry.basis)
     may_be_quoted = query.raised_by == [LINT] or topic_of(query.id) in QUOTED_TOPICS
     if not (is_as_answered and may_be_quoted):
-        return None
+        return GENERAL_QUESTIONS.get(topic_of(query.id))
     return " ".join(line.partition(ABOUT_ROWS)[0] for line in query.text.splitlines())

@@ -13,6 +13,7 @@ from clinic.records.result import Result
 from clinic.reports import wording
 from clinic.reports.console import Line, detail, print_lines, table_lines
 from clinic.reports.summary_tables import Cell, Grid, counts_grid, values_agreeing
+from clinic.spec.answers import without_answers
 
 COLOURS = {
     "pass": "green",
@@ -202,8 +203,8 @@ def _rule_and_values(finding: Finding) -> Iterator[str]:
     """For a check whose summary does not spell out its rule."""
     if finding.check not in ("rule", "lookup", "selection") or not finding.evidence:
         return
-    if finding.evidence.spec:
-        yield f"The spec says: {textwrap.shorten(finding.evidence.spec, MAX_METHOD)}"
+    if method := without_answers(finding.evidence.spec):
+        yield f"The spec says: {textwrap.shorten(method, MAX_METHOD)}"
     for table in finding.evidence.tables:
         if table.title == COMMONEST_VALUES:
             values = dict(zip(table.columns, table.rows[0], strict=True))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from clinic.spec.model import Spec
 
@@ -42,9 +42,9 @@ def amendments(place: str, answers: Sequence[SpecAnswer]) -> list[str]:
     ]
 
 
-def without_answers(method: str) -> str:
-    """The spec's own words, of a method that `amendments` were added to."""
-    return method.partition(CLARIFIED)[0]
+def without_answers(text: str | None) -> str | None:
+    """The spec's own words, of a text that answers were added to."""
+    return (text or "").partition(CLARIFIED)[0].rstrip() or None
 
 
 def with_answers(spec: Spec, answers: Sequence[SpecAnswer]) -> Spec:
@@ -62,6 +62,19 @@ def with_answers(spec: Spec, answers: Sequence[SpecAnswer]) -> Spec:
                 elif variable:
                     variable.method = _followed_by(variable.method, addition)
     return amended
+
+
+def as_first_written(spec: Spec) -> Spec:
+    """Undoes `with_answers`, for a case whose spec was written by `clinic queries --spec-out`."""
+    if CLARIFIED.encode() not in json.encode(spec.datasets):
+        return spec
+    original = deepcopy(spec)
+    for dataset in original.datasets.values():
+        dataset.method = without_answers(dataset.method)
+        for variable in dataset.variables:
+            variable.method = without_answers(variable.method)
+            variable.comment = without_answers(variable.comment)
+    return original
 
 
 def _followed_by(text: str | None, addition: str) -> str:

@@ -119,6 +119,9 @@ def test_an_answer_ends_no_finding_and_shows_on_it(cli, case, answer):
     assert "The answer to ADSL.NEXT.slip: The spec is right." in cli("run", case).out
     assert cli("signoff", case, "ADSL", "--by", "Lead").status == 2
 
+    cli("queries", case, "--spec-out", case / "answered.yaml")
+    (case / "answered.yaml").replace(case / "spec.yaml")
+    assert cli("run", case).status == 1
     (case / "rules.yaml").write_text("ADSL: {NEXT: AGE + 2}")
     assert cli("run", case).status == 0
 
