@@ -1,10 +1,12 @@
 """The commands that write to the ledger."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from clinic.cli.commands import Commands, Handler
+from clinic.errors import ClinicError
 
 if TYPE_CHECKING:
     from clinic.review.request import LedgerRequest
@@ -17,6 +19,7 @@ def explain(options: Namespace) -> None:
     """Propose that the spec allows both interpretations. Once approved, it goes into the ADRG."""
     from clinic.review import proposals
 
+    _show_what_changed(options)
     _decide(proposals.explain, options)
 
 
@@ -24,6 +27,7 @@ def accept(options: Namespace) -> None:
     """Propose that a difference stays. For a critical finding, say why with --as."""
     from clinic.review import proposals
 
+    _show_what_changed(options)
     _decide(proposals.accept, options)
 
 
@@ -31,6 +35,7 @@ def confirm(options: Namespace) -> None:
     """Propose a reopened finding's earlier text again, for its cells as they are now."""
     from clinic.review import proposals
 
+    _show_what_changed(options)
     _decide(proposals.confirm, options)
 
 
@@ -59,6 +64,7 @@ def approve(options: Namespace) -> None:
     """Approve someone else's proposal."""
     from clinic.review import approvals
 
+    _show_what_changed(options)
     _decide(approvals.approve, options)
 
 
@@ -81,6 +87,31 @@ def signoff(options: Namespace) -> None:
     from clinic.review import approvals
 
     _decide(approvals.signoff, options)
+
+
+def _show_what_changed(options: Namespace) -> None:
+    """Of the reopened findings that are named. At a terminal, the person can then still stop."""
+    from clinic.records.case import load_case
+    from clinic.reports.console import say
+    from clinic.reports.receipts import changed_rows
+    from clinic.review.lookup import reopened_among
+    from clinic.review.standing import last_standing
+
+    standing = last_standing(load_case(options.case), options.run)
+    result = standing.run.result
+    options.run, options.seen = result.run, result.ledger_heads
+    reopened = reopened_among(standing, options.names)
+    if not reopened:
+        return
+    say(changed_rows(result, reopened))
+    if _is_at_terminal():
+        print("Record your decision for these findings as they are now? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise ClinicError("Nothing was recorded.")
+
+
+def _is_at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
 def _decide(action: Callable[..., "LedgerRequest"], options: Namespace) -> None:

@@ -46,6 +46,7 @@ class Cover(Struct, kw_only=True, omit_defaults=True):
     count: int
     subjects: int = 0
     partial: bool = False  # the finding had other cells too
+    shared: bool = False  # it is a knock-on of other findings too
     cells: str | None = None  # the hash of the attachment that lists them; a comment has none
 
 
@@ -93,6 +94,8 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
     hashes: dict[str, str] = {}  # of the files and settings that it was decided on
     replaces: list[str] = []
     overrides: list[str] = []  # earlier decisions that yield these cells and keep their others
+    reopened: list[str] = []  # the earlier decisions on its findings, which no longer applied
+    why_reopened: list[str] = []
     parents: list[str] = []
 
     @property
@@ -138,6 +141,23 @@ class Decision(Struct, kw_only=True):
     ending: Entry | None = None  # the entry that rejected, withdrew or replaced it
     fixed: bool = False  # its cells no longer differ
     remaining: int = 0  # how many of them still do
+
+
+class ChangedCell(Struct, kw_only=True):
+    change: Literal["changed", "new"]
+    key: str
+    base: str | None
+    compare: str | None
+
+
+class Reopening(Struct, kw_only=True):
+    """How a finding differs from what the earlier decisions on it covered."""
+
+    entries: list[str]  # those decisions
+    why: list[str]  # they no longer apply
+    changed: int  # how many of its cells are new or changed
+    gone: int  # how many of theirs no longer differ
+    examples: list[ChangedCell]
 
 
 class AgreedCells(Struct, kw_only=True):

@@ -8,7 +8,15 @@ from msgspec import Struct
 from clinic.qc.assumptions import SharedAssumption
 from clinic.qc.findings import GRADES, Coverage, Finding, Grade, Query
 from clinic.qc.summary import DatasetSummary, FileRecord
-from clinic.records.decisions import Accepted, AgreedCells, Decision, Entry, Ground, SignOff
+from clinic.records.decisions import (
+    Accepted,
+    AgreedCells,
+    Decision,
+    Entry,
+    Ground,
+    Reopening,
+    SignOff,
+)
 from clinic.records.duties import Duties
 from clinic.records.probes import ProbeState
 
@@ -114,6 +122,7 @@ class Result(Struct, kw_only=True):
     spec_notes: list[str] = []  # the parts of the spec that were not read, and how to map them
     out_of_date: list[str] = []  # the files and answers that have changed since the run
     fixed: list[Finding] = []  # in the last run, and gone in this one
+    newly_compared: list[str] = []  # the datasets that the last run left out or failed on
     shared_assumptions: list[SharedAssumption] = []
     unblinded: bool = False
     inputs: list[FileRecord] = []  # the spec, the documents and the SDTM
@@ -121,6 +130,7 @@ class Result(Struct, kw_only=True):
     programs_used: dict[str, list[str]] = {}  # by dataset, the paths of both sides' programs
     versions: dict[str, str] = {}
     decisions: list[Decision] = []
+    reopened: dict[str, Reopening] = {}  # by a finding's id, until it is approved again
     readings: dict[str, AgreedCells] = {}  # by entry and finding
     conditions_met: list[str] = []  # the entries whose rows still meet their condition
     comments: list[Entry] = []

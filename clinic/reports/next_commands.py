@@ -15,7 +15,10 @@ READINGS = "--base-reading TEXT --compare-reading TEXT --chosen base"
 # By what the run shows of a finding: a sentence, the command, and the command's options.
 ADVICE = {
     "reopened": (
-        "These findings have changed since they were decided. If the earlier text is still valid:",
+        (
+            "These findings were reopened. If the earlier text is still valid, confirm them. The "
+            "command first shows what is new or changed:"
+        ),
         "confirm",
         "--by NAME",
     ),
@@ -118,9 +121,11 @@ def _approving(result: Result) -> Iterator[NextStep]:
     for decision in result.decisions:
         entry = decision.entry
         if decision.state == "proposed" and entry.datasets.isdisjoint(result.left_out):
-            by_author[entry.by].append(entry.short)
-    for author, entries in by_author.items():
+            by_author[entry.by, bool(entry.reopened)].append(entry.short)
+    for (author, was_reopened), entries in by_author.items():
         sentence = f"Someone other than {author} must approve or reject these proposals:"
+        if was_reopened:
+            sentence = f"These were reopened, and `approve` first shows what changed. {sentence}"
         yield NextStep(sentence, "approve", entries, "--by NAME")
 
 

@@ -1,12 +1,14 @@
 """Ledger entries for a terminal: what a command has just recorded, and the trail of one entry."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from clinic.qc.text import counted
 from clinic.records.decisions import Cover, Entry
+from clinic.records.result import Result
 from clinic.reports import wording
+from clinic.reports.summary_tables import Cell, Grid
 from clinic.review.attachments import attached_cells
 from clinic.review.decision_states import same_name
 from clinic.review.request import LedgerRequest
@@ -46,6 +48,23 @@ def receipt(request: LedgerRequest, case: Path) -> Iterator[str]:
     if proposals:
         command = f"clinic approve {shlex.quote(str(case))} {' '.join(proposals)} --by NAME"
         yield f"Someone else must approve it with: {command}"
+
+
+def changed_rows(result: Result, finding_ids: Sequence[str]) -> Iterator[str | Grid]:
+    """What a person must read before deciding on these reopened findings."""
+    findings = {finding.id: finding for finding in result.all_findings}
+    for name in finding_ids:
+        reopening = result.reopened[name]
+        yield f"{name} was reopened: {wording.changes(reopening)}."
+        yield from (f"  {line}" for line in (*reopening.why, findings[name].summary))
+        rows: list[list[Cell]] = [
+            [cell.change, cell.key, cell.base, cell.compare] for cell in reopening.examples
+        ]
+        if rows:
+            yield Grid(["Cell", "Key", *result.side_names], rows)
+        if reopening.changed > len(rows):
+            yield f"  {reopening.changed - len(rows):,} more are marked on the review page."
+        yield ""
 
 
 def trail(standing: Standing, entry: Entry) -> Iterator[str]:
@@ -121,6 +140,9 @@ def _content(entry: Entry) -> Iterator[str]:
             yield f"  {'Answer' if entry.query else title}: {text}".replace("\n", "\n    ")
     if entry.bears_on:
         yield f"  It affects the sign-offs of {', '.join(entry.bears_on)}."
+    if entry.reopened:
+        yield f"  Proposed again after {', '.join(earlier[:10] for earlier in entry.reopened)}:"
+        yield from (f"    {why}" for why in entry.why_reopened)
     if entry.replaces:
         yield f"  Replaces {', '.join(earlier[:10] for earlier in entry.replaces)}"
 

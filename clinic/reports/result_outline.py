@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from clinic.qc.findings import GRADES, Finding, Query
+from clinic.qc.findings import BOTH, GRADES, Finding, Query
 from clinic.qc.summary import DatasetSummary, VariableSummary
 from clinic.records.decisions import Decision, Entry
 from clinic.records.result import Result
@@ -39,6 +39,17 @@ class Outline:
 
     def variable(self, finding: Finding) -> VariableSummary | None:
         return self._variables.get((finding.dataset, finding.variable))
+
+    def value_columns(self, finding: Finding) -> dict[str, str]:
+        """`base` and `compare` with the sides' names, for the sides that its cells have."""
+        if finding.kind in ("log", "stale"):
+            return {}
+        columns = dict(zip(("base", "compare"), self.result.side_names, strict=True))
+        for column, name in list(columns.items()):
+            is_unchecked = finding.kind == "check" and finding.side not in (name, BOTH)
+            if is_unchecked and all(getattr(cell, column) is None for cell in finding.examples):
+                del columns[column]
+        return {column: name for column, name in columns.items() if name}
 
     def comments(self, finding: Finding) -> list[Entry]:
         return self._comments.get(scope(finding), [])

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from clinic.qc.summary import DatasetSummary
 from clinic.qc.text import counted, percent
-from clinic.records.decisions import Accepted, Decision, Entry, Ground, SignOff, State
+from clinic.records.decisions import Accepted, Decision, Entry, Ground, Reopening, SignOff, State
 from clinic.records.result import Independence, Result, Side
 from clinic.review.query_answers import changed_files
 
@@ -88,6 +88,8 @@ def verdict_line(result: Result) -> str:
 def not_approved(result: Result) -> str:
     count = len(result.open_findings())
     findings = counted(len(result.findings), "finding")
+    if count == 0:
+        return f"{len(result.findings):,} of {findings} {is_are(len(result.findings))} approved."
     return f"{count:,} of {findings} {is_are(count)} not approved."
 
 
@@ -113,8 +115,8 @@ def tally(result: Result) -> list[str]:
         lines.append("1 query needs an answer from the spec's author.")
     elif unanswered:
         lines.append(f"{unanswered:,} queries need an answer from the spec's author.")
-    if changes := since_last_run(result):
-        lines.append(changes)
+    if since := since_last_run(result):
+        lines.append(since)
     return lines + probing(result)
 
 
@@ -154,11 +156,14 @@ def coverage(result: Result) -> list[str]:
 
 
 def since_last_run(result: Result) -> str | None:
-    changes = [finding.change for finding in result.findings]
-    if not result.fixed and not any(changes):
+    marks = [finding.change for finding in result.findings]
+    if not result.fixed and not any(marks):
         return None
-    new, changed = changes.count("new"), changes.count("changed")
-    return f"Since the last run: {new} new, {changed} changed, {len(result.fixed)} fixed."
+    new, changed = marks.count("new"), marks.count("changed")
+    line = f"Since the last run: {new} new, {changed} changed, {len(result.fixed)} fixed."
+    if result.newly_compared:
+        line += f" This leaves out {first_few(result.newly_compared, 5)}, which it did not compare."
+    return line
 
 
 def tolerances(datasets: Sequence[DatasetSummary]) -> list[str]:
@@ -232,6 +237,10 @@ def state(decision: Decision) -> str:
     return STATES[decision.state]
 
 
+def changes(reopening: Reopening) -> str:
+    return f"{reopening.changed:,} new or changed, {reopening.gone:,} gone"
+
+
 def approval(decision: Decision) -> str | None:
     if decision.approval is None:
         return None
@@ -267,6 +276,8 @@ def progress(result: Result) -> dict[str, str]:
         is_reopened = decision.state in ("proposed", "approved") and not is_in_force
         outcome = "reopened" if is_reopened else STATES[decision.state]
         remark = f"{ACTIONS[entry.action].lower()} {entry.short} {outcome}"
+        if reopening := result.reopened.get(finding.id):
+            remark += f" ({changes(reopening)})"
         if entry.ground and is_in_force:
             remark += f": {GROUNDS[entry.ground]}"
         if entry.ground == "qc-wrong" and finding.status == "approved":

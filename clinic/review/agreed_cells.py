@@ -34,10 +34,7 @@ def count_agreed_cells(groups: list[DecidedCells], context: Context) -> dict[str
     for group in groups:
         cover, cells = group.cover, group.match.agreeing
         was_compared = cover.dataset in context.comparisons or cover.dataset in context.tables
-        if not (was_compared and group.decision.entry.chosen and group.gone):
-            continue
-        if cells is None:
-            counts[group.name] = AgreedCells(gone=group.gone, chosen=0, other=0, neither=0)
+        if cells is None or not (was_compared and group.decision.entry.chosen):
             continue
         if cover.dataset in context.tables:
             table = context.tables[cover.dataset]
@@ -56,10 +53,11 @@ def count_agreed_cells(groups: list[DecidedCells], context: Context) -> dict[str
 def check_reading(group: DecidedCells, agreed: AgreedCells | None) -> Finding | None:
     """A critical finding, if the cells that now agree contradict an approved explanation."""
     decision, cover = group.decision, group.cover
-    if not group.gone or decision.state not in ("approved", "contradicted", "unchecked"):
+    cells = group.match.agreeing
+    if cells is None or decision.state not in ("approved", "contradicted", "unchecked"):
         return None
-    if agreed is None or agreed.gone != group.gone:
-        decision.state, count = "unchecked", group.gone
+    if agreed is None or agreed.gone != cells.height:
+        decision.state, count = "unchecked", cells.height
         decision.why = (
             f"The decision on {cover.finding} was not in the ledger at the last run. "
             "Run the case again."
@@ -166,4 +164,4 @@ def _tally(
     counts = cells.join(base, on="key", how="semi").select(
         chosen=on_chosen.sum(), other=on_other.sum(), neither=(~on_chosen & ~on_other).sum()
     )
-    return AgreedCells(gone=group.gone, **counts.row(0, named=True))
+    return AgreedCells(gone=cells.height, **counts.row(0, named=True))

@@ -7,16 +7,21 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from clinic.qc.findings import Finding
-from clinic.records.decisions import Cover, Decision, State
+from clinic.records.decisions import Cover, Decision, Entry, State
 from clinic.records.result import Result
 from clinic.review.attribute_cells import key_template
 from clinic.review.cell_digests import scope
-from clinic.review.cell_matching import CHANGED, CellList, CellMatch, RunCells
+from clinic.review.cell_matching import CellList, CellMatch, RunCells
 from clinic.review.decision_states import came_to_nothing, is_active
 from clinic.review.grounds import why_not_acceptable
 from clinic.review.ledger import Ledger
 
-NOT_PROVED = "This was decided together with its cause, but is not proved to follow from it."
+CONFLICT = "Another decision on the same cells was made by someone who had not seen this one."
+FEWER_CELLS = "Some of its cells no longer differ, and it has not been approved yet."
+NOT_PROVED = (
+    "{} was decided as a downstream difference of {}. In this run it is not proved to follow, so "
+    "it may hide another fault."
+)
 
 
 @dataclass(eq=False)
@@ -27,12 +32,24 @@ class DecidedCells:
     cover: Cover
     listed: CellList
     match: CellMatch = field(default_factory=CellMatch)
-    lapse: tuple[State, str] | None = None  # why the decision is not in force for them
+    reasons: list[str] = field(default_factory=list)  # why the decision is reopened for them
+    is_in_conflict: bool = False
+
+    @property
+    def lapse(self) -> tuple[State, str] | None:
+        """Why the decision is not in force for them."""
+        if self.is_in_conflict:
+            return "conflict", CONFLICT
+        return ("reopened", " ".join(self.reasons)) if self.reasons else None
+
+    @property
+    def is_reopened(self) -> bool:
+        return bool(self.reasons) and not self.is_in_conflict
 
     @property
     def is_root(self) -> bool:
         """Whether this is the finding that was named, and not one of its knock-ons."""
-        return self.cover is self.decision.entry.covers[0]
+        return not self.listed.is_knock_on
 
     @property
     def partial(self) -> bool:
@@ -52,7 +69,19 @@ class DecidedCells:
         return f"{self.decision.entry.id} {self.cover.finding}"
 
     def reopen(self, why: str) -> None:
-        self.lapse = self.lapse or ("reopened", why)
+        if why not in self.reasons:
+            self.reasons.append(why)
+
+
+def cell_list(entry: Entry, cover: Cover) -> CellList:
+    return CellList(
+        entry=entry.id,
+        scope=scope(cover),
+        attachment=cover.cells or "",
+        key_template=key_template(cover),
+        is_format_1=entry.format == 1,
+        is_knock_on=cover is not entry.covers[0],
+    )
 
 
 def recorded_groups(decisions: Collection[Decision], result: Result) -> list[DecidedCells]:
@@ -71,12 +100,7 @@ def recorded_groups(decisions: Collection[Decision], result: Result) -> list[Dec
         entry = decision.entry
         for cover in entry.covers:
             hashes = list(entry.hashes.values())
-            listed = CellList(
-                entry=entry.id,
-                scope=scope(cover),
-                attachment=cover.cells or "",
-                key_template=key_template(cover),
-                is_format_1=entry.format == 1,
+            listed = cell_list(entry, cover)._replace(
                 taken_by=tuple(taken_by[entry.id, scope(cover)]),
                 has_same_files=bool(hashes) and hashes == files.get(cover.dataset),
             )
@@ -91,7 +115,8 @@ def match_decisions(
     matches = cells.match(ledger, [group.listed for group in groups])
     for group in groups:
         group.match = matches[group.listed]
-        group.lapse = group.match.lapse
+        group.reasons = list(group.match.reasons)
+        group.is_in_conflict = group.match.is_decided_twice
     _check_findings(groups, cells)
     return groups
 
@@ -115,39 +140,58 @@ def follow_roots(groups: list[DecidedCells]) -> None:
     roots = {group.decision.entry.id: group for group in groups if group.is_root}
     for group in groups:
         root = roots[group.decision.entry.id]
-        if group.decision.state == "proposed" and root.present and (group.lapse or group.gone):
-            root.reopen("Its cells have changed since it was proposed.")
+        if group.decision.state == "proposed" and root.present and group.lapse and not root.lapse:
+            root.reopen(group.lapse[1])
     for group in groups:
         root = roots[group.decision.entry.id]
-        if group.present and not root.present:
-            group.reopen(
-                "This was decided together with its cause, and that cause is no longer found."
-            )
-        elif group.present:
-            group.lapse = group.lapse or root.lapse
+        if group.decision.state == "proposed" and root.present and group.gone and not root.lapse:
+            root.reopen(FEWER_CELLS)
+    for group in groups:
+        root = roots[group.decision.entry.id]
+        if group.is_root or not group.present or group.lapse:
+            continue
+        if root.present:
+            group.reasons, group.is_in_conflict = list(root.reasons), root.is_in_conflict
+        else:
+            group.reopen(f"This was decided together with {root.cover.finding}, which is gone.")
 
 
 def _check_findings(groups: list[DecidedCells], cells: RunCells) -> None:
     """Reopens where the cells are the same, but the finding that they are in is not."""
     result = cells.run.result
     touching = by_finding(groups)
-    decided_together: dict[str, set[str]] = defaultdict(set)
+    by_entry = defaultdict(list)
     for group in groups:
-        decided_together[group.decision.entry.id] |= group.match.findings.keys()
+        by_entry[group.decision.entry.id].append(group)
 
     for finding in result.findings:
         own_groups = touching.get(finding.id, [])
         has_new_cells = _count_decided(own_groups, finding.id, cells) < cells.sizes[finding.id]
         for group in own_groups:
             entry = group.decision.entry
-            follows_its_root = not decided_together[entry.id].isdisjoint(proved_causes(finding))
             if has_new_cells and not group.partial:
-                group.reopen(CHANGED)
+                group.reopen(f"{finding.id} has cells that were not part of this decision.")
             why = why_not_acceptable(finding, entry.ground, result)
             if entry.action == "accept" and why:
-                group.reopen(f"Now {why}.")
-            if not group.is_root and not follows_its_root:
-                group.reopen(NOT_PROVED)
+                group.reopen(f"{finding.id}: now {why}.")
+            if not group.is_root and not _follows(finding, group, by_entry[entry.id]):
+                group.reopen(NOT_PROVED.format(finding.id, entry.topic))
+
+
+def _follows(finding: Finding, group: DecidedCells, of_entry: list[DecidedCells]) -> bool:
+    """Whether a knock-on is proved to follow from what was decided together with it.
+
+    A fault in another row can spoil the proof for a whole variable. The proof from the day of the
+    decision then still holds, if the cause has kept every cell. Format 1 asked for no proof.
+    """
+    causes = proved_causes(finding)
+    if any(cause in other.match.findings for other in of_entry for cause in causes):
+        return True
+    had_sole_proof = not group.listed.is_format_1 and not group.cover.shared
+    if not had_sole_proof or not group.decision.approval or finding.at_fault:
+        return False
+    of_cause = [other for other in of_entry if finding.caused_by in other.match.findings]
+    return bool(of_cause) and not any(other.gone for other in of_cause)
 
 
 def _count_decided(groups: list[DecidedCells], finding_id: str, cells: RunCells) -> int:

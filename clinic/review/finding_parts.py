@@ -90,10 +90,7 @@ def _is_own_part(group: DecidedCells) -> bool:
     They are while the decision is in force. They also are when a decision on some rows has been
     reopened, so that it can be confirmed for those rows alone.
     """
-    if group.lapse is None:
-        return True
-    state, _why = group.lapse
-    return group.partial and state == "reopened"
+    return group.lapse is None or (group.partial and group.is_reopened)
 
 
 def _parts(

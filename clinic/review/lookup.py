@@ -1,12 +1,13 @@
 """From what a person types to the finding or the entry that it means."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from clinic.errors import ClinicError, did_you_mean
 from clinic.qc.findings import Finding
 from clinic.records.decisions import Decision, Entry, dotted_name
 from clinic.review.decision_states import is_active
 from clinic.review.ledger import SHORTEST_HASH, Ledger
+from clinic.review.proposed_cells import knock_ons
 from clinic.review.query_answers import answers_named
 from clinic.review.standing import Standing
 
@@ -25,6 +26,24 @@ def finding_named(standing: Standing, name: str) -> Finding | None:
         if finding.id.upper() == name.upper():
             return finding
     return None
+
+
+def reopened_among(standing: Standing, names: Sequence[str]) -> list[str]:
+    """The ids of the reopened findings that a decision on `names` would be about."""
+    result = standing.run.result
+    proved = knock_ons(result, only_proved=True)
+    named = set()
+    for name in names:
+        finding, entry = finding_named(standing, name), find_entry(standing.ledger, name)
+        if finding:
+            named |= {finding.id, *(knock_on.id for knock_on in proved[finding.id])}
+            named |= {it.id for it in result.findings if finding.id in it.follows_from}
+        for finding_id, decided in standing.decided.items():
+            proposal = decided.decision.entry
+            is_its_topic = not finding and proposal.topic.upper() == name.upper()
+            if proposal is entry or is_its_topic:
+                named.add(finding_id)
+    return [finding_id for finding_id in result.reopened if finding_id in named]
 
 
 def find_entry(ledger: Ledger, name: str) -> Entry | None:

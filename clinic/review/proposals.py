@@ -94,8 +94,7 @@ def confirm(
         standing = request.standing
 
         def why_not_reopened(finding: Finding) -> str | None:
-            decided = standing.decided.get(finding.id)
-            if decided and decided.lapse and decided.lapse[0] == "reopened":
+            if standing.is_reopened(finding):
                 return _why_not_a_root(finding)
             return "it has not been reopened"
 
@@ -259,6 +258,8 @@ class Proposer:
                     raise ClinicError(f"{finding.id}: {why}.")
             self.request.left.pop(finding.id, None)
         replaces, overrides = self._displaced(selected)
+        reopened = standing.run.result.reopened
+        reopenings = [reopened[finding.id] for finding, _ in selected if finding.id in reopened]
         self.request.record(
             action,
             where=where,
@@ -266,6 +267,8 @@ class Proposer:
             hashes=standing.run.result.dataset_hashes(root.dataset),
             replaces=replaces,
             overrides=overrides,
+            reopened=sorted({name for it in reopenings for name in it.entries}),
+            why_reopened=list(dict.fromkeys(why for it in reopenings for why in it.why)),
             **fields,
         )
 
@@ -302,6 +305,7 @@ class Proposer:
             count=cells.height,
             subjects=cells["subject"].drop_nulls().n_unique(),
             partial=cells.height < self.standing.undecided.sizes[origin.id],
+            shared=any(finding is shared for shared in self.shared),
             cells=self.standing.ledger.attach(as_attachment(cells)),
         )
 

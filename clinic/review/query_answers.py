@@ -106,7 +106,7 @@ def _spec_faults(decisions: Iterable[Decision]) -> Iterator[Query]:
             id=_query_on(cover),
             dataset=cover.dataset,
             variable=cover.variable,
-            text=f"{entry.by} holds that the spec is wrong: {entry.reason}",
+            text=f"{entry.by} says that the spec is wrong: {entry.reason}",
             raised_by=[entry.by],
             basis=[text_digest(entry.reason or "")],
         )

@@ -1,7 +1,7 @@
 """A run as it stands now: with the ledger applied, and held against the files on disk."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
@@ -27,7 +27,7 @@ from clinic.review.cell_matching import RunCells
 from clinic.review.decided_cells import DecidedCells, follow_roots, match_decisions
 from clinic.review.decision_conditions import conditions_met, reopen_unmet
 from clinic.review.decision_states import recorded_decisions
-from clinic.review.finding_parts import divide_findings
+from clinic.review.finding_parts import DividedFindings, divide_findings
 from clinic.review.ledger import Ledger, open_ledger
 from clinic.review.probed import probe_state, set_probes_apart, with_probes
 from clinic.review.query_answers import (
@@ -36,6 +36,7 @@ from clinic.review.query_answers import (
     standing_answers,
     with_ledger,
 )
+from clinic.review.reopenings import changed_cells, earlier_decisions, lists_of, reopening
 from clinic.review.signoff import signoffs
 
 
@@ -49,6 +50,11 @@ class Standing:
     groups: list[DecidedCells]
     origins: dict[str, Finding]  # by id, the finding of `undecided` that it is, or is a part of
     decided: dict[str, DecidedCells]  # by a finding's id, what gives it its status
+    changed: dict[str, pl.DataFrame] = field(default_factory=dict)  # by id; see `changed_cells`
+
+    def is_reopened(self, finding: Finding) -> bool:
+        decided = self.decided.get(finding.id)
+        return decided is not None and decided.is_reopened
 
     def cells_of(self, findings: Collection[Finding]) -> dict[str, pl.DataFrame]:
         """By id, with their digests; see `scoped_cells`."""
@@ -132,6 +138,7 @@ def apply_ledger(
         undecided.result,
         findings=parts.findings,
         decisions=list(decisions.values()),
+        reopened={},
         probes=states,
         ledger_heads=ledger.heads,
         out_of_date=_changed_files(undecided.result, files),
@@ -155,7 +162,21 @@ def apply_ledger(
     show_on_findings(result.queries, result.all_findings, result.datasets)
     result.judge()
     run = Run(result, parts.cells.head(undecided.cells.height).select(undecided.cells.columns))
-    return Standing(ledger, files, cells, run, decisions, groups, parts.origins, parts.decided)
+    standing = Standing(ledger, files, cells, run, decisions, groups, parts.origins, parts.decided)
+    _note_reopenings(standing, parts)
+    return standing
+
+
+def _note_reopenings(standing: Standing, parts: DividedFindings) -> None:
+    result = standing.run.result
+    earlier = earlier_decisions(result, standing.groups, parts)
+    findings = [it for it in result.all_findings if it.id in earlier and it.id in parts.origins]
+    if not findings:
+        return
+    lists = lists_of(standing.ledger, standing.undecided, findings, earlier)
+    for name, cells in standing.cells_of(findings).items():
+        standing.changed[name] = changed_cells(cells, lists[name])
+        result.reopened[name] = reopening(earlier[name], standing.changed[name], lists[name])
 
 
 def _changed_files(result: Result, files: CaseFiles) -> list[str]:

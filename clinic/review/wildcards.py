@@ -5,8 +5,10 @@ from fnmatch import fnmatchcase
 
 from clinic.errors import ClinicError
 from clinic.qc.findings import Finding
+from clinic.review.decided_cells import proved_causes
 from clinic.review.lookup import finding_named
 from clinic.review.request import LedgerRequest
+from clinic.review.standing import Standing
 
 WhyNot = Callable[[Finding], str | None]
 
@@ -27,6 +29,7 @@ def expand(request: LedgerRequest, names: Sequence[str], why_not: WhyNot) -> lis
     standing = request.standing
     wildcards = [name for name in names if is_wildcard(name) and not finding_named(standing, name)]
     taken = {name.upper(): name for name in names if name not in wildcards}
+    by_name_only = must_be_named(standing)
     for wildcard in wildcards:
         matching = [it for it in standing.run.result.all_findings if matches(wildcard, it.id)]
         if not matching:
@@ -34,7 +37,7 @@ def expand(request: LedgerRequest, names: Sequence[str], why_not: WhyNot) -> lis
         for finding in matching:
             if finding.id.upper() in taken:
                 continue
-            reason = why_not(finding) or _why_it_must_be_named(request, finding)
+            reason = why_not(finding) or by_name_only.get(finding.id)
             if reason:
                 request.left[finding.id] = reason
             else:
@@ -45,18 +48,41 @@ def expand(request: LedgerRequest, names: Sequence[str], why_not: WhyNot) -> lis
 
 def require_any(request: LedgerRequest, taken: Sequence[str]) -> None:
     if not taken:
-        reasons = [f"{name}: {reason}." for name, reason in list(request.left.items())[:5]]
-        raise ClinicError(" ".join(["Nothing was recorded.", *reasons]))
+        reasons = [f"{name}: {reason}." for name, reason in request.left.items()]
+        reasons.sort(key=lambda reason: "must be named" not in reason)
+        raise ClinicError(" ".join(["Nothing was recorded.", *reasons[:5]]))
 
 
-def _why_it_must_be_named(request: LedgerRequest, finding: Finding) -> str | None:
-    origin = request.standing.origins.get(finding.id, finding)
-    if origin.grade == "critical":
-        return "it is critical, so it must be named"
+def must_be_named(standing: Standing) -> dict[str, str]:
+    """By id, why a finding is left out by a wildcard, and by "Select all" on the page."""
+    result = standing.run.result
+    reasons = {}
+    for finding in result.all_findings:
+        if why := _why_not_in_bulk(standing, finding):
+            reasons[finding.id] = f"{why}, so it must be named"
+
+    # A decision on a cause would take its reopened knock-ons with it.
+    undecided = {finding.id: finding for finding in result.findings if finding.status == "open"}
+    effects = [undecided[name] for name in result.reopened if name in undecided]
+    visited = set(result.reopened)
+    for effect in effects:
+        for cause in proved_causes(effect):
+            if cause in undecided and cause not in visited:
+                visited.add(cause)
+                effects.append(undecided[cause])
+                reasons[cause] = "a downstream difference was reopened, so it must be named"
+    return reasons
+
+
+def _why_not_in_bulk(standing: Standing, finding: Finding) -> str | None:
+    if finding.id in standing.run.result.reopened:
+        return "it was reopened"
+    if standing.origins.get(finding.id, finding).grade == "critical":
+        return "it is critical"
     if finding.kind == "revised":
-        return "the sides agree only after a revision, so it must be named"
+        return "the sides agree only after a revision"
     if finding.held_challenge:
-        return "a challenge waits for approval, so it must be named"
+        return "a challenge waits for approval"
     if finding.caused_by and not finding.proved:
-        return f"it probably follows from {finding.caused_by}, so it must be named"
+        return f"it probably follows from {finding.caused_by}"
     return None

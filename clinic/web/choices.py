@@ -36,18 +36,14 @@ class Choices:
         entry = decision.entry
         prefill = Prefill(entry, earlier_condition(entry, finding))
         # The rows of a partial decision that was reopened are a finding of their own.
-        has_only_those_rows = self.is_reopened(finding)
+        has_only_those_rows = self._standing.is_reopened(finding)
         if not prefill.where and not has_only_those_rows:
             covers = [cover for cover in entry.covers if scope(cover) == scope(finding)]
             prefill.some_rows = sum(cover.count for cover in covers if cover.partial)
         return prefill
 
-    def is_reopened(self, finding: Finding) -> bool:
-        decided = self._standing.decided.get(finding.id)
-        return bool(decided and decided.lapse and decided.lapse[0] == "reopened")
-
     def reopened(self, findings: Sequence[Finding]) -> list[Finding]:
-        return [finding for finding in findings if self.is_reopened(finding)]
+        return [finding for finding in findings if self._standing.is_reopened(finding)]
 
     def assignments(self, findings: Sequence[Finding]) -> list[Entry]:
         """Those that were made on these findings themselves, and not on a cause."""

@@ -1,13 +1,14 @@
 """One finding's cells as a table: searched, sorted and cut into pages."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from clinic.qc.findings import Finding
+from clinic.reports.result_outline import Outline
 from clinic.reports.value_plots import as_number
 from clinic.review.standing import Standing
 from clinic.web.cell_index import CellIndex
@@ -28,15 +29,23 @@ class RowColumn:
 class FindingRows:
     """In its frames, `cell` is the position in the run's cells, by which a row is ticked."""
 
-    def __init__(self, standing: Standing, finding: Finding, index: CellIndex, fields: Fields):
+    def __init__(
+        self,
+        standing: Standing,
+        outline: Outline,
+        finding: Finding,
+        index: CellIndex,
+        fields: Fields,
+    ):
         result, cells = standing.run.result, standing.run.cells
         is_own = cells["finding"] == finding.id
         numbered = cells.with_row_index("cell")
-        self.cells = numbered.filter(is_own)
+        changed = standing.changed.get(finding.id)
+        self.cells = _changed_first(numbered.filter(is_own), changed)
         self.search = fields.text("rows")
         for word in index.words(self.search):
             is_own &= index.cells_with(word)
-        self.matching = numbered.filter(is_own) if self.search else self.cells
+        self.matching = self.cells.filter(is_own[self.cells["cell"]]) if self.search else self.cells
 
         first = self.cells.head(PAGE)
         dataset = next((it for it in result.datasets if it.name == finding.dataset), None)
@@ -45,7 +54,8 @@ class FindingRows:
         self.has_rows = has_positions and dataset is not None and not dataset.is_table
         keys = dataset.keys if dataset else []
         self.key_columns = _key_columns(finding, keys, first, self.has_rows)
-        self.columns = [*self.key_columns, *_value_columns(finding, result.side_names, first)]
+        value_columns = _value_columns(finding, outline.value_columns(finding), first)
+        self.columns = [*self.key_columns, *value_columns]
 
         self.sort = fields.text("sort").removeprefix("-")
         self.is_descending = fields.text("sort").startswith("-")
@@ -77,6 +87,14 @@ class FindingRows:
         return []
 
 
+def _changed_first(cells: pl.DataFrame, changed: pl.DataFrame | None) -> pl.DataFrame:
+    """Adds `change`, which marks the cells that a reopened finding's decision did not cover."""
+    if changed is None:
+        return cells.with_columns(change=pl.lit(None, pl.String))
+    marked = cells.join(changed.select("cell", "change"), on="cell", how="left")
+    return marked.sort("change", "cell", nulls_last=True)
+
+
 def _key_columns(
     finding: Finding, keys: Sequence[str], first: pl.DataFrame, has_rows: bool
 ) -> list[RowColumn]:
@@ -99,13 +117,10 @@ def _key_columns(
     return columns
 
 
-def _value_columns(finding: Finding, sides: Sequence[str], first: pl.DataFrame) -> list[RowColumn]:
-    if finding.kind == "log":
-        return []
-    columns = [
-        RowColumn(side, title, pl.col(side), as_number(side))
-        for side, title in zip(("base", "compare"), sides, strict=True)
-    ]
+def _value_columns(
+    finding: Finding, sides: Mapping[str, str], first: pl.DataFrame
+) -> list[RowColumn]:
+    columns = [RowColumn(side, name, pl.col(side), as_number(side)) for side, name in sides.items()]
     difference = as_number("compare") - as_number("base")
     if finding.kind == "values" and first.select(difference.count()).item():
         text = difference.round_sig_figs(6).cast(pl.String).str.strip_suffix(".0")

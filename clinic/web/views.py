@@ -6,6 +6,7 @@ only ever replaced together with what it decides on, so a decision covers what w
 
 import tempfile
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from markupsafe import Markup
 
 from clinic.errors import ClinicError
 from clinic.qc.findings import Finding, Table
+from clinic.qc.text import counted
 from clinic.records.decisions import Decision, Entry
 from clinic.records.runs import Run
 from clinic.reports.adrg import write_adrg
@@ -144,7 +146,8 @@ class Screen:
 
     @cached_property
     def rows(self) -> FindingRows:
-        return FindingRows(self.standing, self._required_finding(), self.index, self.fields)
+        finding = self._required_finding()
+        return FindingRows(self.standing, self.outline, finding, self.index, self.fields)
 
     @property
     def plot(self) -> Plot | None:
@@ -190,11 +193,15 @@ class Screen:
         is_about_subjects = bool(finding.subjects)
         return is_about_subjects and self.datasets.is_withheld(finding.dataset, finding.variable)
 
+    def must_be_opened(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Those that cannot be decided beside others, since that would hide what has changed."""
+        reopened = self.result.reopened
+        return [it for it in findings if it.id in reopened and self.is_withheld(it)]
+
     # Sign-offs and documents
 
     def is_withdrawn(self, entry: Entry) -> bool:
-        entries = self.standing.ledger.entries.values()
-        return any(later.action == "withdraw" and later.about == entry.id for later in entries)
+        return entry.id in self.standing.ledger.withdrawn_ids()
 
     def sign_off_obstacles(self) -> dict[str, str | None]:
         """For each dataset with no sign-off in force: why it cannot have one, or None."""
@@ -203,6 +210,13 @@ class Screen:
         names = [str(row[0]) for row in study_grid(result).rows]
         unsigned = [name for name in names if name not in signed]
         return {name: why_not_signable(result, name) for name in unsigned}
+
+    def ready_to_sign(self) -> str:
+        """Such as "3 datasets and 1 table". It is empty if nothing is ready."""
+        ready = {name for name, obstacle in self.sign_off_obstacles().items() if not obstacle}
+        tables = ready & self.result.table_names
+        counts = {"dataset": len(ready - tables), "table": len(tables)}
+        return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
     def decisions_on(self, dataset: str) -> list[Decision]:
         return [

@@ -9,6 +9,7 @@ from clinic.qc.findings import GRADES, Finding
 from clinic.reports.result_outline import Outline
 from clinic.review.decision_states import same_name
 from clinic.review.standing import Standing
+from clinic.review.wildcards import must_be_named
 from clinic.web.cell_index import CellIndex
 from clinic.web.fields import Fields
 from clinic.web.seen_findings import SeenFindings
@@ -42,6 +43,7 @@ class Worklist:
         self._outline = outline
         self._index = index
         self._fields = fields
+        self._by_name_only = must_be_named(standing)
         self._person = fields.text("by").strip()
         self.words = index.words(fields.text("search"))
 
@@ -89,22 +91,24 @@ class Worklist:
         decision = self._outline.decision(finding)
         if decided and decided.lapse:
             tags.add(decided.lapse[0])
-            if novelty and decided.lapse[0] == "reopened":
-                tags.add("changed")
         elif novelty and not decided:
             tags.add(novelty)
+        if reopening := self._outline.result.reopened.get(finding.id):
+            if finding.status == "proposed":
+                tags.add("was_reopened")
+            elif decided and novelty and reopening.changed:
+                tags.add("changed")
         if decision and decision.state in ("rejected", "awaiting_base", "contradicted"):
             tags.add(decision.state)
         if self._waits_for_person(finding):
             tags.add("mine")
 
         assignment = self._outline.result.assignments.get(finding.id)
-        is_unproved = bool(finding.caused_by and not finding.proved)
         return ListedFinding(
             finding,
             tags,
             assignee=assignment.to if assignment and assignment.to else NOBODY,
-            must_be_named=is_unproved or self._origin(finding).grade == "critical",
+            must_be_named=finding.id in self._by_name_only,
         )
 
     def _waits_for_person(self, finding: Finding) -> bool:
@@ -119,8 +123,9 @@ class Worklist:
         if assignment and assignment.to:
             fixers = [assignment.to, *self._programmers(finding.dataset, assignment.to)]
             return any(same_name(self._person, name) for name in fixers)
-        came_back = ("rejected", "reopened", "conflict")
-        return is_author and decision is not None and decision.state in came_back
+        decided = self._standing.decided.get(finding.id)
+        is_rejected = decision is not None and decision.state == "rejected"
+        return is_author and (is_rejected or bool(decided and decided.lapse))
 
     def _programmers(self, dataset: str, side: str) -> list[str]:
         result = self._outline.result

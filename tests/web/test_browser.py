@@ -141,11 +141,22 @@ def test_many_findings_are_decided_at_once_and_a_critical_one_only_by_name(three
     expect(tab.receipt).to_contain_text("1 left out")
     tab.save("Assign", {"Side that must fix it": "qc"})
     assert set(three.result.assignments) == {"ADSL.AGE", "ADSL.SITEID"}
+    expect(page.locator("#worklist :checked")).to_have_count(0)
+
+    def select(*findings):
+        for finding in findings:
+            page.get_by_label(f"Select {finding}").check()
+        expect(tab.details).to_contain_text(f"{len(findings)} findings selected")
+
+    select("ADSL.AGE", "ADSL.SITEID", "ADSL.RACE")
+    page.get_by_label("Grade").select_option("major")
+    expect(tab.details).to_contain_text("2 findings selected")
+    page.get_by_label("Grade").select_option("")
     tab.save("Withdraw assignment")
 
-    page.get_by_label("Select ADSL.RACE").check()
-    expect(tab.details).to_contain_text("3 findings selected")
+    select("ADSL.AGE", "ADSL.SITEID", "ADSL.RACE")
     tab.save("Accept", {"Reason": "An old extract.", "Why it stays": "the QC side is wrong"})
+    select("ADSL.AGE", "ADSL.SITEID", "ADSL.RACE")
     tab.save("Approve", {"Your name": "qc-lead"})
     expect(tab.verdict).to_have_text("Pass")
     assert [decision.entry.ground for decision in three.result.decisions] == ["qc-wrong"] * 3
@@ -164,7 +175,7 @@ def test_a_new_data_cut_is_noticed_and_a_reopened_finding_confirmed(study, serve
 
     # The ticks were positions in the earlier run. Without them, the text would cover every row.
     form = tab.fill("Accept")
-    expect(form).to_contain_text("the whole (3 cells)")
+    expect(form).to_contain_text("It covers all 3 cells of ADSL.AGE.")
     form.get_by_role("button", name="Accept").click()
     expect(form.get_by_role("alert")).to_contain_text("Nothing was saved")
 

@@ -9,8 +9,10 @@ import docx
 import lxml.html
 import polars as pl
 import pytest
+from msgspec.structs import replace
 
 from clinic.records.runs import reports_lock
+from clinic.reports.result_outline import Outline
 from clinic.review.approvals import approve, reject, withdraw
 from clinic.review.proposals import accept, assign
 from clinic.review.standing import last_standing
@@ -383,3 +385,41 @@ def test_a_run_with_no_findings_or_a_failure_opens(study, server):
     failure = study.run().failures[0]
     assert failure.message in lxml.html.fromstring(get(server, "")[1]).text_content()
     assert "the run failed" in part(server, "datasets").text_content()
+
+
+def test_a_changed_row_comes_first_for_author_and_approver_and_is_not_selected_with_all(
+    study, server
+):
+    study.settle("ADSL.AGE")
+    study.deliver("qc", AGE={0: 51, 1: 52, 2: 53, 7: 58})
+    study.run()
+    for person, action in (("programmer", "confirm"), ("qc-lead", "approve")):
+        waiting = part(server, "list", show="mine", by=person)
+        assert waiting.xpath("//li[input/@data-by-name]/@data-finding") == ["ADSL.AGE"]
+        assert "1 new or changed, 1 gone" in part(server, "detail").text_content()
+        assert [row[0] for row in rows(server)] == ["new S-07", "S-00", "S-01", "S-02"]
+        for shown in (part(server, "detail", selected="ADSL.AGE"), part(server, "decisions")):
+            assert "new USUBJID=S-07" in shown.text_content()
+        assert request(server, *form(server, action, by=person))[0] == 200
+
+
+def test_a_side_that_a_check_is_not_about_has_no_column(study):
+    finding = study.result.findings[0]
+    own_values = [replace(cell, compare=None) for cell in finding.examples]
+    check = replace(finding, kind="check", side="production", examples=own_values)
+    outline = Outline(study.result)
+    assert outline.value_columns(check) == {"base": "production"}
+    assert outline.value_columns(replace(check, kind="stale")) == {}
+
+
+def test_a_changed_row_that_blinding_hides_is_approved_only_in_its_own_finding(study, server):
+    study.deliver("qc", AGE={0: 51}, TRT01A={4: "Active"})
+    study.run()
+    study.settle("ADSL.TRT01A")
+    study.deliver("qc", AGE={0: 51}, TRT01A={4: "Active", 5: "Active"})
+    study.run()
+    hidden, other = study.explain("ADSL.TRT01A"), study.explain("ADSL.AGE")
+    approved = "//form[starts-with(@action, '/approve')]//*[@name='finding']/@value"
+    both = part(server, "detail", selected=["ADSL.AGE", "ADSL.TRT01A"])
+    assert both.xpath(approved) == part(server, "decisions").xpath(approved) == [other.id]
+    assert part(server, "detail", finding="ADSL.TRT01A").xpath(approved) == [hidden.id]

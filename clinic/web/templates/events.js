@@ -45,7 +45,7 @@ addEventListener("input", ({ target }) => {
   } else if (target.form === filter) {
     setPlace({ [target.name]: target.value, listed: null });
     if (target.name === "search") showListSoon();
-    else show(["list"]);
+    else show(["list"]).then(dropUnlisted);
   } else if (target.form) {
     keepDraft(target.form, target);
     decorateTicks();

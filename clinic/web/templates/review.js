@@ -129,7 +129,7 @@ const ofOpenFinding = () => {
 };
 const showRows = () => show(["rows"], ofOpenFinding()).then(showEvidence);
 const showRowsSoon = afterPause(() => openFinding() && showRows());
-const showListSoon = afterPause(() => show(["list"]));
+const showListSoon = afterPause(() => show(["list"]).then(dropUnlisted));
 const showSelectionSoon = afterPause(() => show(["detail"]));
 
 // The datasets can take a while to read, so ticks that come meanwhile share the next request.
@@ -189,7 +189,7 @@ function decorateTicks() {
   const pageBox = one("#tick-page");
   if (pageBox) pageBox.checked = boxes.length > 0 && boxes.every((box) => box.checked);
   for (const extent of all("[data-extent]")) {
-    const rows = ticked.size ? `the ${count}` : `the whole (${extent.dataset.extent})`;
+    const rows = ticked.size ? `the ${count}` : extent.dataset.extent;
     const hasCondition = extent.closest("form").elements.where?.value.trim();
     const withCondition = `the ${ticked.size ? count : "rows"} that meet the condition`;
     extent.textContent = hasCondition ? withCondition : rows;
@@ -236,6 +236,16 @@ function changeSelection(ids, isSelected) {
   showSelectionSoon();
 }
 
+// Nothing stays selected that another filter has taken out of the list.
+function dropUnlisted() {
+  const listed = new Set(all("#worklist > li").map((row) => row.dataset.finding));
+  const unlisted = [...selected].filter((id) => !listed.has(id));
+  if (!unlisted.length) return;
+  if (place.has("selection")) return changeSelection(unlisted, false);
+  for (const id of unlisted) selected.delete(id);
+  decorate();
+}
+
 function selectAll(isSelected) {
   if (!isSelected) return changeSelection([...selected], false);
   const rows = all("#worklist > li");
@@ -243,7 +253,8 @@ function selectAll(isSelected) {
   changeSelection(taken.map((row) => row.dataset.finding), true);
   const left = rows.filter((row) => !selected.has(row.dataset.finding)).length;
   if (left) {
-    announce(`${left} left out: select critical findings and unproved knock-ons one by one.`);
+    const kinds = "such as critical and reopened findings, and unproved downstream differences";
+    announce(`${left} left out, ${kinds}. Tick those one by one.`);
   }
 }
 

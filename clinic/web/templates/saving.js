@@ -57,6 +57,8 @@ async function showSaved(form) {
   const card = form.closest(".card, .entry:has(h3)");
   const hadFocus = form.contains(document.activeElement);
   dropDraft(form);
+  selected.clear();
+  setPlace({ selection: null });
   await showKeepingPlace(["status", "list", mainPart()]);
   const isFocusFree = [document.body, ...all("*", form)].includes(document.activeElement);
   if (!hadFocus || !isFocusFree) return;
