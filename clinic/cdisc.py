@@ -4,6 +4,7 @@ Most entries are `Names`, which are tested with `in`: `"TRT01P" in TREATMENTS`.
 """
 
 import re
+from collections.abc import Iterable
 
 
 class Names:
@@ -296,6 +297,11 @@ def is_population_flag(name: str, label: str | None = None) -> bool:
         return True
     names_a_population = re.search(r"(?i)population|analysis set", label or "") is not None
     return name in FLAGS and names_a_population
+
+
+def numbered_domains(names: Iterable[str]) -> list[str]:
+    """The domains whose sequence numbers are among these variables, as AE for AESEQ."""
+    return [name[:2] for name in names if name[2:] == "SEQ"]
 
 
 def usual_domain(name: str) -> str | None:

@@ -58,14 +58,6 @@ def fits_method(rule: Rule, wording: Wording) -> bool:
     return rule.check != "formula" or not wording.mentions("other_arithmetic")
 
 
-def observed(names: Collection[str], reads_source: bool = True) -> list[str]:
-    """The conditions for a row that was neither imputed nor computed from other parameters."""
-    conditions = ["DTYPE IS NULL"] if "DTYPE" in names else []
-    if "PARAMTYP" in names and reads_source:
-        conditions.append("PARAMTYP <> 'DERIVED'")
-    return conditions
-
-
 def baseline_keys(
     names: Collection[str], keys: Sequence[str], wordings: Sequence[Wording]
 ) -> list[str]:
@@ -161,7 +153,7 @@ def _age(name: str, wording: Wording) -> Iterator[Definition]:
 def _namesake(target: RuleTarget, wording: Wording) -> Iterator[Definition]:
     """A variable that has the name of one in ADSL or in its source has the same values."""
     dataset, name, catalog = target.dataset, target.variable, wording.catalog
-    numbered = [other[:2] for other in catalog[dataset] if other[2:] == "SEQ"]
+    numbered = cdisc.numbered_domains(catalog[dataset])
     for source in ("ADSL", cdisc.usual_domain(name), *numbered, "DM"):
         is_other = source and source != dataset and name in catalog.get(source, ())
         if source and is_other and link_keys(dataset, source, catalog) and name not in NOT_COPIED:

@@ -16,8 +16,7 @@ GROUPINGS = {"SITEID": cdisc.Names(r"SITEGR\d+"), "RACE": cdisc.Names(r"RACEGR\d
 
 
 def one_row_per_subject(data: Checked) -> Breaches:
-    compared_by = data.comparison.keys if data.comparison is not None else None
-    is_told = [cdisc.SUBJECT] in (data.stated.keys, compared_by)
+    is_told = [cdisc.SUBJECT] in (data.stated.keys, data.compared_by)
     if data.name == "ADSL" and cdisc.SUBJECT in data and not is_told:
         yield Breach("keys", None, data.column(cdisc.SUBJECT).is_duplicated(), "repeats a subject")
 
@@ -130,10 +129,8 @@ def _is_from_adsl(data: Checked, name: str) -> bool:
 
 def one_baseline(data: Checked) -> Breaches:
     if data.holds(pl.String, "ABLFL", "PARAMCD", cdisc.SUBJECT):
-        keys, is_flagged = (
-            data.among(*data.book.baseline_keys(data.name)),
-            data.equals("ABLFL", "Y"),
-        )
+        keys = data.among(*data.book.baseline_keys(data.name))
+        is_flagged = data.equals("ABLFL", "Y")
         series = data.group(keys)
         baselines = series.filter(is_flagged)
         wrong = is_flagged & series.is_in(baselines.filter(baselines.is_duplicated()).implode())

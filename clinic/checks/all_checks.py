@@ -34,11 +34,6 @@ class Checks:
     coverage: list[Coverage] = field(default_factory=list)
 
 
-def check_sides(context: Context) -> list[Discrepancy]:
-    """The findings of `check_study`."""
-    return check_study(context).discrepancies
-
-
 def check_study(context: Context) -> Checks:
     """Holds each side's datasets to their rules, their sources and ADaM.
 
@@ -251,8 +246,7 @@ def _contradictions(
 def _about_rows(data: Checked, rows: pl.Series | None) -> str:
     if rows is None:
         return ""
-    compared_by = data.comparison.keys if data.comparison is not None else []
-    keys = data.among(*(compared_by or data.stated.keys or ["USUBJID"]))
+    keys = data.among(*(data.compared_by or data.stated.keys or ["USUBJID"]))
     positions = rows.arg_true()
     examples = "; ".join(key_text(data.dataset, keys, positions.head(SHOWN_ROWS).to_numpy()))
     link = ", such as " if len(positions) > SHOWN_ROWS else ": "

@@ -33,6 +33,11 @@ def unused_entries(data: Checked) -> Iterator[Question]:
             yield Question("unused_rule", None if name == RECORDS else name, text)
 
 
+def about_failed_rule(rule: Rule, error: RuleError) -> Question:
+    text = str(error.about(f"The rule in {FILE_NAME} cannot be evaluated"))
+    return Question("unused_rule", rule.variable, text)
+
+
 def _is_sound(report: object) -> bool:
     return isinstance(report, Breach) and not report.is_mostly_wrong
 
@@ -45,8 +50,7 @@ def _held_to(data: Checked, rule: Rule) -> Reports:
     except RuleError as error:
         yield Unchecked(rule.variable, f"its rule cannot be evaluated: {error}")
         if rule.origin == "file":
-            text = str(error.about(f"The rule in {FILE_NAME} cannot be evaluated"))
-            yield Question("unused_rule", rule.variable, text)
+            yield about_failed_rule(rule, error)
         return
     for doubt in judgement.doubts:
         yield Question(doubt.topic, rule.variable, doubt.question, doubt.rows)

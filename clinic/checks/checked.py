@@ -66,6 +66,7 @@ class Checked:
         self.name, self.tables, self.book, self.comparison = name, tables, book, comparison
         self.dataset = tables.datasets[name]
         self.stated = book.spec.datasets[name]
+        self.compared_by = comparison.keys if comparison is not None else []
 
     def __contains__(self, name: str) -> bool:
         return name in self.dataset

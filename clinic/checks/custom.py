@@ -177,7 +177,7 @@ def _departures(data: Checked, name: str, choice: str, rows: str) -> pl.Series |
 
 def _domain(data: Checked) -> str | None:
     """The SDTM domain that the dataset's rows come from."""
-    numbered = [name[:2] for name in data.matching(cdisc.SEQUENCE_NUMBERS)]
+    numbered = cdisc.numbered_domains(data.dataset.names)
     for source in (*numbered, data.name[2:4]):
         is_findings_or_events = source in cdisc.SDTM_DATASETS and source != "DM"
         if is_findings_or_events and link_keys(data.name, source, data.tables.catalog):

@@ -203,13 +203,15 @@ class RuleBook:
         """Leaves out the rows that have no source record, and those that were imputed."""
         columns = [column for column in rule.value.find_all(exp.Column) if is_on_row(column)]
         sources = {name.dataset for column in columns if (name := reference(column))}
-        conditions = [f"{name}.USUBJID IS NOT NULL" for name in sorted(sources - {rule.dataset})]
+        sources.discard(rule.dataset)
+        conditions = [f"{name}.USUBJID IS NOT NULL" for name in sorted(sources)]
         is_of_subject = all(name.dataset in cdisc.SUBJECT_LEVEL_DATASETS for name in rule.reads)
         holds_for_imputed = rule.variable in cdisc.FORMULAS or rule.check == "baseline"
         if not (holds_for_imputed or (is_of_subject and rule.reads)):
-            conditions += adam_definitions.observed(
-                self.catalog[rule.dataset], bool(sources - {rule.dataset})
-            )
+            if "DTYPE" in self.catalog[rule.dataset]:
+                conditions.append("DTYPE IS NULL")
+            if "PARAMTYP" in self.catalog[rule.dataset] and sources:
+                conditions.append("PARAMTYP <> 'DERIVED'")
         if not conditions:
             return rule
         return _limited(rule, resolve(parse(" AND ".join(conditions)), rule.dataset, self.catalog))

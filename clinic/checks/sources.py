@@ -3,12 +3,13 @@
 import polars as pl
 
 from clinic import cdisc
-from clinic.checks.checked import Breach, Breaches, Checked, Question, Reports
+from clinic.checks.by_rule import about_failed_rule
+from clinic.checks.checked import Breach, Breaches, Checked, Reports
 from clinic.qc.text import counted, key_text
 from clinic.rules.links import Link, link_keys
 from clinic.rules.notation import RuleError
 from clinic.rules.rule import Rule, readings
-from clinic.rules.rules_file import FILE_NAME, RECORDS
+from clinic.rules.rules_file import RECORDS
 
 
 def subjects(data: Checked) -> Breaches:
@@ -35,8 +36,7 @@ def records(data: Checked) -> Reports:
             yield from _records(data, rule)
         except RuleError as error:
             if rule.origin == "file":
-                text = str(error.about(f"The rule in {FILE_NAME} cannot be evaluated"))
-                yield Question("unused_rule", None, text)
+                yield about_failed_rule(rule, error)
 
 
 def _records(data: Checked, rule: Rule) -> Breaches:

@@ -17,27 +17,26 @@ ORIGINS = {
     "method": "its method",
     "source": "its source",
     "adam": "ADaM's definition",
-    "custom": "custom",
 }
 
 
 def declare(commands: Commands) -> None:
     parser = commands.add(check, json=True)
     parser.add_argument(
-        "path", type=Path, metavar="PATH", help=("a dataset or a table, or a folder of them")
+        "path", type=Path, metavar="PATH", help="a dataset or a table, or a folder of them"
     )
     parser.add_argument(
         "--spec",
         type=Path,
         metavar="FILE",
-        help=("the spec; without one, only ADaM's own rules are checked"),
+        help="the spec; without one, only ADaM's own rules are checked",
     )
     parser.add_argument("--sdtm", type=Path, metavar="DIR", help="the folder of SDTM datasets")
     parser.add_argument(
-        "--rules", type=Path, metavar="FILE", help=("a rules.yaml with your own rules")
+        "--rules", type=Path, metavar="FILE", help="a rules.yaml with your own rules"
     )
     parser.add_argument(
-        "--adsl", type=Path, metavar="FILE", help=("the ADSL to check against, if PATH has none")
+        "--adsl", type=Path, metavar="FILE", help="the ADSL to check against, if PATH has none"
     )
     declare_reading(parser)
     declare_verdict(parser, "default: write nothing")
@@ -49,18 +48,18 @@ def declare(commands: Commands) -> None:
         action="extend",
         default=[],
         metavar="A,B",
-        help=("only these datasets"),
+        help="only these datasets",
     )
     parser.add_argument(
         "--draft",
         action="store_true",
-        help=("ask a model to draft the missing rules, from the spec alone"),
+        help="ask a model to draft the missing rules, from the spec alone",
     )
     parser.add_argument(
         "--agent",
         type=Path,
         metavar="FILE",
-        help=("a YAML file with the settings of `agent`; default: the case's first agent"),
+        help="a YAML file with the settings of `agent`; default: the case's first agent",
     )
 
 

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from clinic.datasets.deliveries import Deliveries
 from clinic.datasets.folder_contents import CLINIC_REPORT, FolderContents, folder_contents
-from clinic.datasets.folders import bare_name
 from clinic.errors import ClinicError
 from clinic.execution import command_line, r_projects, visibility
 from clinic.execution.digests import content_digest
 from clinic.execution.named_variables import callers_variables, variable_digest
+from clinic.execution.program_files import dataset_of
 from clinic.files import relative, sha256
 from clinic.records.case import Case
 from clinic.spec import Spec, read_spec
@@ -74,7 +74,7 @@ def list_case_files(case: Case, hidden: Collection[Path] = ()) -> dict[Path, str
         if library := r_projects.renv_library(implementer.start):
             files |= dict.fromkeys(library.packages, EVERY_DATASET)
         for path in _program_files(case, side, spec, hidden):
-            name = bare_name(path.name.partition(".")[0])
+            name = dataset_of(path.name)
             files[path] = name if name in spec.datasets else EVERY_DATASET
     files |= _delivered_files(case_deliveries(case, spec, hidden))
     files[case.file] = None  # a sign-off records the settings that bear on its dataset instead

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from clinic.datasets.folders import bare_name
 from clinic.documents import convert, read_yaml
+from clinic.execution.program_files import dataset_of
 from clinic.qc.findings import LogEntry
 
 SUFFIXES = (".derivation.json", ".derivation.yaml", ".derivation.yml")
@@ -14,8 +14,7 @@ SUFFIXES = (".derivation.json", ".derivation.yaml", ".derivation.yml")
 def derivation_log(dataset: str, files: Iterable[Path]) -> dict[str, list[LogEntry]]:
     """The dataset's name and its log, from the first of `files` that is one. Else it is empty."""
     for path in files:
-        is_for_dataset = bare_name(path.name.partition(".")[0]) == dataset
-        if is_for_dataset and path.name.lower().endswith(SUFFIXES):
+        if dataset_of(path.name) == dataset and path.name.lower().endswith(SUFFIXES):
             return {dataset: _read_entries(path)}
     return {}
 

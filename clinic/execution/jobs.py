@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from clinic.datasets.folders import bare_name
 from clinic.errors import ClinicError
 from clinic.execution import command_line, interpreters, program_files, r_projects, visibility
 from clinic.execution.interpreters import Interpreter
-from clinic.execution.program_files import RUNNABLE_SUFFIXES, SOURCE_SUFFIXES
+from clinic.execution.program_files import RUNNABLE_SUFFIXES, SOURCE_SUFFIXES, dataset_of
 from clinic.files import relative
 from clinic.records.case import Case, Implementer
 from clinic.spec.model import Spec
@@ -122,9 +121,7 @@ class Job:
         if self.entry is None:
             return self._all_files
         other_datasets = set(self.spec.datasets) - {self.dataset}
-        of_other_datasets = {
-            name for name in self._all_files if bare_name(name.partition(".")[0]) in other_datasets
-        }
+        of_other_datasets = {name for name in self._all_files if dataset_of(name) in other_datasets}
         texts = program_files.sources(self._all_files)
         start = sorted({self.entry, *texts} - of_other_datasets)
         unused = of_other_datasets - set(program_files.used_by(start, texts, self.spec.datasets))

@@ -113,7 +113,7 @@ def _why_hidden(job: Job, path: Path) -> str:
             f"it is among the `helpers` of {other}. To give both sides the same code, move "
             f"{needed} to `shared`. Shared code should derive nothing."
         )
-    folder = case.implementers[other].delivered or visibility.programs_folder(case, other)
+    folder = visibility.own_folder(case, other)
     is_in_its_folder = folder and folder != job.folder and path.is_relative_to(folder)
     if is_in_its_folder or is_of_other_side(case, job.side, path):
         return f"it belongs to {other}. If it is a setup file for both, list it under `shared`."

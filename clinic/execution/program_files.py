@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from pathlib import Path, PurePosixPath
 
+from clinic.datasets.folders import bare_name
 from clinic.errors import ClinicError
 
 RUNNABLE_SUFFIXES = (".py", ".r")  # clinic starts these without a `command`
@@ -23,6 +24,11 @@ def is_source(name: str) -> bool:
     """The script that renv writes into each project is no programmer's code."""
     name = name.lower()
     return name.endswith((*SOURCE_SUFFIXES, ".rprofile")) and not name.endswith("renv/activate.r")
+
+
+def dataset_of(file_name: str) -> str:
+    """The dataset that a file is named for, as ADSL for qc_adsl.R and adsl.derivation.json."""
+    return bare_name(file_name.partition(".")[0])
 
 
 def programs_for(

@@ -16,7 +16,7 @@ from clinic.execution.command_line import other_side, own_files
 from clinic.execution.file_access import is_shown
 from clinic.execution.interpreters import python
 from clinic.execution.ownership import is_of_other_side, lies_in
-from clinic.execution.program_files import programs_for
+from clinic.execution.program_files import dataset_of, programs_for
 from clinic.files import relative
 from clinic.records.case import Case
 from clinic.spec.model import Spec
@@ -43,6 +43,11 @@ def programs_folder(case: Case, side: str) -> Path | None:
     return case.folder / "sealed" / side if implementer.agent else implementer.programs
 
 
+def own_folder(case: Case, side: str) -> Path | None:
+    """Where its delivered datasets or its programs lie. A side with only a command has none."""
+    return case.implementers[side].delivered or programs_folder(case, side)
+
+
 def private(case: Case, side: str | None = None) -> set[Path]:
     """What `side` must never see, wherever it lies and however it is linked.
 
@@ -53,7 +58,7 @@ def private(case: Case, side: str | None = None) -> set[Path]:
         if name == side:
             continue
         places += other.helpers
-        if folder := other.delivered or programs_folder(case, name):
+        if folder := own_folder(case, name):
             places.append(folder)
         else:
             places += own_files(case, name)
@@ -71,11 +76,11 @@ def _published_adam() -> list[Path]:
     return [place.resolve() for place in python().published_adam]
 
 
-def may_see(case: Case, side: str, path: Path, own_folder: Path | None) -> bool:
+def may_see(case: Case, side: str, path: Path, programs: Path | None) -> bool:
     """Whether a file that the case gives to a side lies outside all that is kept from it."""
     shown = {Path(path.anchor)}
-    if own_folder:
-        shown.add(own_folder)
+    if programs:
+        shown.add(programs)
     real = path.resolve()
     return is_shown(real, shown, private(case, side)) and not is_of_other_side(case, side, real)
 
@@ -93,7 +98,7 @@ def check_documents(case: Case, side: str, spec: Spec) -> None:
 def linked_from_other_side(case: Case, side: str) -> set[Path]:
     """The files outside the other side's folder to which its symbolic links lead."""
     other = other_side(case, side)
-    folder = case.implementers[other].delivered or programs_folder(case, other)
+    folder = own_folder(case, other)
     if folder is None:
         return set()
     skipped = private(case, other)
@@ -250,7 +255,7 @@ def _is_output(path: Path, spec: Spec) -> bool:
 
 def _has_analysis_name(path: Path, spec: Spec | None) -> bool:
     """No SDTM domain starts with AD, and no name of two letters is an analysis dataset's."""
-    name = bare_name(path.name.partition(".")[0])
+    name = dataset_of(path.name)
     is_in_spec = spec is not None and name in spec.datasets
     return bool(re.search(r"(^|[\W_])AD", name)) or (is_in_spec and len(name) > 2)
 

@@ -18,7 +18,7 @@ class Reference(NamedTuple):
 
 def home(variable: str, dataset: str, catalog: Catalog) -> str | None:
     """The dataset that a bare name on a row of `dataset` comes from."""
-    numbered = [name[:2] for name in catalog.get(dataset, ()) if name[2:] == "SEQ"]
+    numbered = cdisc.numbered_domains(catalog.get(dataset, ()))
     for candidate in (dataset, *numbered, "ADSL", cdisc.usual_domain(variable), variable[:2], "DM"):
         if candidate and variable in catalog.get(candidate, ()):
             return candidate

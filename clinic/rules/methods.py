@@ -285,14 +285,12 @@ class _Builder:
         is_words = tree.is_string and tree.name.strip() and not _is_number(tree.name)
         if is_words and self._target.kind not in ("text", None):
             raise RuleError(f"it gives the text {text} to a variable that is not text")
-        if any(not summary.find_ancestor(exp.Select) for summary in tree.find_all(exp.AggFunc)):
-            raise RuleError("it does not say which rows are summarised")
+        _refuse_loose_summaries(tree)
         return as_sql(tied_value(tree, self._target, self._wording.catalog))
 
     def _condition(self, text: str) -> str:
         tree = parse(text)
-        if any(not summary.find_ancestor(exp.Select) for summary in tree.find_all(exp.AggFunc)):
-            raise RuleError("it does not say which rows are summarised")
+        _refuse_loose_summaries(tree)
         target = self._target._replace(type="date")  # its ISO 8601 text is compared as dates
         return as_sql(tied_condition(tree, target, self._wording.catalog))
 
@@ -328,6 +326,11 @@ class _Builder:
 
     def _is_in_sas_notation(self) -> bool:
         return any(token.upper in SAS_SIGNS for token in self._wording.tokens)
+
+
+def _refuse_loose_summaries(tree: Expression) -> None:
+    if any(not summary.find_ancestor(exp.Select) for summary in tree.find_all(exp.AggFunc)):
+        raise RuleError("it does not say which rows are summarised")
 
 
 def _either(values: list[str]) -> str:

@@ -15,6 +15,7 @@ from clinic.spec.where_clauses import WhereClauses
 
 IS_KEY = re.compile(r"(?i)[1-9]\d*|y|yes|x|true|key|pk")
 IS_NO_KEY = re.compile(r"(?i)0|n|no|false|.*SUBJID.*")  # the last is the dataset's list of keys
+MOVE_IT = "If this value is the right one, move it there."
 NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
@@ -141,11 +142,8 @@ def _description(rows: SpecRows, descriptions: list[SpecRow]) -> SpecRow:
         for name in ("label", "keys", "structure", "comment"):
             if not set(map(plain, row.all(name))) <= set(map(plain, merged.all(name))):
                 reason = f"an earlier row has something else as the {name} of {row['dataset']}"
-                remedy, text = (
-                    "If this value is the right one, move it there.",
-                    " ".join(row.all(name)),
-                )
-                rows.leave_unread("text", row.sheet, f"the {name}", reason, remedy, text)
+                text = " ".join(row.all(name))
+                rows.leave_unread("text", row.sheet, f"the {name}", reason, MOVE_IT, text)
     return merged
 
 
@@ -177,11 +175,8 @@ def _report_conflicts(rows: SpecRows, kept: SpecRow, other: SpecRow) -> None:
             rows.report_odd_cell(other, problem, text)
         elif name in ("label", "source", "comment"):
             reason = f"sheet {kept.sheet!r} gives the variable another {name}"
-            place, remedy = (
-                f"row {other.numbers[0] + 1}",
-                "If this value is the right one, move it there.",
-            )
-            rows.leave_unread("cell", other.sheet, place, reason, remedy, text)
+            place = f"row {other.numbers[0] + 1}"
+            rows.leave_unread("cell", other.sheet, place, reason, MOVE_IT, text)
 
 
 def _in_order(rows: list[SpecRow], field: str) -> list[SpecRow]:

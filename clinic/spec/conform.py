@@ -49,9 +49,8 @@ def conform(frame: Any, spec: Spec | AnyPath, name: str) -> Dataset:
                 column = _as_numbers(stored, original.type, variable.type)
         except ClinicError as error:
             raise ClinicError(f"{name}.{error}") from error
-        slip = _widen(variable, column)
-        if slip:
-            notes.append(f"{name}.{variable.name} {slip}. Ask the spec's author to correct it.")
+        if change := _widen(variable, column):
+            notes.append(f"{name}.{variable.name} {change}. Ask the spec's author to correct it.")
         variables.append(variable)
         columns.append(meant(variable, column).to_arrow())
     dropped = [variable for variable in dataset.names if variable not in wanted]

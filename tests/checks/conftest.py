@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from clinic import compare_frames
-from clinic.checks.all_checks import check_sides
+from clinic.checks.all_checks import check_study
 from clinic.datasets import as_dataset
 from clinic.qc.context import Context, Work
 from clinic.spec.model import DatasetSpec, Spec, VariableSpec
@@ -50,7 +50,7 @@ def broken(context):
 
     def run(*arguments, **keywords):
         found = {}
-        for one in check_sides(context(*arguments, **keywords)):
+        for one in check_study(context(*arguments, **keywords)).discrepancies:
             if one.finding.side in ("production", "both"):
                 found.setdefault(
                     f"{one.finding.variable or 'rows'} {one.finding.check}", []

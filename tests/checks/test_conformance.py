@@ -4,14 +4,18 @@ import polars as pl
 import pytest
 
 import clinic
-from clinic.checks.all_checks import check_sides
+from clinic.checks.all_checks import check_study
 
 
 def test_variables_are_those_of_the_spec(context, broken):
     assert broken({"AGE": [1]}, SEX={"type": "text"}) == {"SEX variables": ["SEX"]}
     extra = context({"AGE": [1], "TEMP": [2]})
     extra.spec.datasets["ADXX"].variables.pop()
-    assert check_sides(extra)[0].finding.summary.startswith("TEMP of both sides is not in the spec")
+    assert (
+        check_study(extra)
+        .discrepancies[0]
+        .finding.summary.startswith("TEMP of both sides is not in the spec")
+    )
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import clinic
-from clinic.checks.all_checks import check_sides
+from clinic.checks.all_checks import check_study
 from clinic.datasets import as_dataset
 from clinic.qc.assumptions import shared_assumptions
 from clinic.qc.context import Context, Work
@@ -30,7 +30,7 @@ def test_a_small_correct_dataset_passes(broken):
 
 
 def test_a_shared_fault_is_one_finding(context):
-    (shared,) = check_sides(context(WRONG, "ADSL"))
+    (shared,) = check_study(context(WRONG, "ADSL")).discrepancies
     finding = shared.finding
     assert (finding.check, finding.side, finding.at_fault) == ("group", "both", "both")
     assert finding.summary == (
@@ -48,7 +48,9 @@ def test_only_the_attributes_of_the_base_are_held_to_the_spec(context, labels, c
     made = against(context(ADSL, "ADSL", AGE={"label": "Age"}), ADSL)
     base, compare = made.base.datasets["ADSL"], made.compare.datasets["ADSL"]
     base.variable("AGE").label, compare.variable("AGE").label = labels
-    assert [found.finding.side for found in check_sides(made)] == ["production"] * checks
+    assert [found.finding.side for found in check_study(made).discrepancies] == [
+        "production"
+    ] * checks
 
 
 def test_a_fault_of_one_side_is_evidence_on_the_difference_that_it_makes(context):
@@ -58,7 +60,9 @@ def test_a_fault_of_one_side_is_evidence_on_the_difference_that_it_makes(context
 
 
 def test_a_tolerance_does_not_spare_the_second_side(context):
-    found = check_sides(against(context(ADSL, "ADSL"), ADSL | {"AGE": [65, 65]}, tolerance=1))
+    found = check_study(
+        against(context(ADSL, "ADSL"), ADSL | {"AGE": [65, 65]}, tolerance=1)
+    ).discrepancies
     assert [one.finding.side for one in found] == ["qc"]
 
 
@@ -71,7 +75,7 @@ def test_a_variable_that_only_one_side_lacks_is_told_once(context):
     "options", [{"where": "AGE < 65"}, {"drop": ["AGEGR1"]}, {"variables": ["AGE"]}]
 )
 def test_what_is_left_out_of_the_comparison_is_not_checked(context, options):
-    assert check_sides(against(context(WRONG, "ADSL"), WRONG, **options)) == []
+    assert check_study(against(context(WRONG, "ADSL"), WRONG, **options)).discrepancies == []
 
 
 def test_a_table_is_held_to_its_spec_but_not_to_adam(broken):
@@ -117,6 +121,6 @@ def test_columns_of_any_type_give_findings_and_never_an_exception(spec, rows, ra
         for name, stated in spec.datasets.items()
     }
     work = Work("production", {name: as_dataset(frame, name) for name, frame in frames.items()})
-    found = check_sides(Context(work, Work("qc"), spec=spec))
+    found = check_study(Context(work, Work("qc"), spec=spec)).discrepancies
     assert found
     assert all(one.finding.count == one.cells.height > 0 for one in found)
