@@ -15,7 +15,7 @@ from clinic.diagnosis.patterns import no_pattern, pattern_of
 from clinic.diagnosis.phrases import listed, sentences
 from clinic.diagnosis.probable_causes import RuledOut, probable_causes
 from clinic.diagnosis.proofs import hold_to_derivations
-from clinic.diagnosis.reach import InputFinding, reached
+from clinic.diagnosis.reach import InputFinding, not_removed_by, reached
 from clinic.diagnosis.reruns import Reruns
 from clinic.diagnosis.splitting import by_branch, by_reason
 from clinic.diagnosis.value_pairs import Mask, Pattern, ValuePairs
@@ -113,8 +113,10 @@ class Difference:
             self._add_roots(cells)
             return
         largest = max(self._roots, key=lambda root: root.cells.height)
+        rows = rows_of(cells, self._side)
+        inputs = [it for it in self.inputs if reached(it, self.pair, self._side, rows).any()]
         sentence = (
-            "Its inputs differ here, but fixing them would not be enough. "
+            f"{not_removed_by(inputs, self.pair.name)}. "
             f"This probably has the same cause as the other differences in {self._variable}"
         )
         mark_probable(self._knock_on(cells), largest, sentence)
@@ -141,7 +143,9 @@ class Difference:
         branches, tested = ([pairs], []) if pattern_of(pairs) else by_branch(self.pair, pairs)
         for branch in branches:
             pattern, remarks, condition = describe(self.pair, branch)
-            if tested and not condition:
+            if not all(map(self.pair.may_test, tested)):  # to name the branch would name the arm
+                remarks.append(f"The other differences in {self._variable} may have another cause")
+            elif tested and not condition:
                 names = listed([covariate.qualified for covariate in tested])
                 remarks.append(
                     f"These rows all take the same branch of the method, which depends on {names}"

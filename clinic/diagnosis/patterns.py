@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from weakref import WeakKeyDictionary
 
+import numpy as np
 import polars as pl
 
 from clinic import cdisc
@@ -122,8 +123,10 @@ def recode(pairs: ValuePairs) -> Pattern | None:
 
     habit = _habit_of_recoding(pairs)
     if pairs.is_blinded():
+        are_codes = pairs.is_text or pairs.variable in cdisc.NUMBERED_CODES
+        what = "codes" if are_codes else "values"
         text = (
-            "the sides give these rows different codes. The study is blinded, so only the "
+            f"the sides give these rows different {what}. The study is blinded, so only the "
             "examples show them"
         )
         return Pattern("recode", text, habit)
@@ -169,7 +172,8 @@ def _has_codes(pairs: ValuePairs) -> bool:
         return recur_in_agreeing_rows or recur_here or is_short
     has_fractions = any((numbers % 1 > 0).any() for numbers in pairs.numbers)
     if has_fractions:
-        return recur_in_agreeing_rows and code_count > 1
+        are_known = all(np.isin(numbers, pairs.agreeing_numbers).all() for numbers in pairs.numbers)
+        return recur_in_agreeing_rows and code_count > 1 and (recur_here or are_known)
     return recur_in_agreeing_rows or recur_here
 
 

@@ -21,7 +21,7 @@ from clinic.diagnosis.covariates import SideRows, hashed
 from clinic.diagnosis.dataset_pair import BASE, COMPARE, SIDES, DatasetPair, marked, rows_of
 from clinic.diagnosis.derivations import Calculation, Expected, are_equal, derivations
 from clinic.diagnosis.patching import PATCHABLE_KINDS, PatchedSource, patched
-from clinic.diagnosis.reach import InputFinding, by_reach, reached
+from clinic.diagnosis.reach import InputFinding, by_reach, not_removed_by, reached
 from clinic.diagnosis.value_pairs import Mask, Numbers, Pattern
 from clinic.qc.findings import Discrepancy
 
@@ -149,15 +149,16 @@ class DerivationTest:
         self._in_cells = slice(self.cells.height)
         self._applies = base.applies & compare.applies
         self._both_follow = self._applies & base.follows & compare.follows
+        self._read_inputs = [finding for finding in self.inputs if self._is_read(finding)]
         self._removes = cache(self._fixing_removes)
 
     def proofs(self, wanted: Mask) -> Iterator[Proof]:
         wanted = wanted & self._both_follow[self._in_cells] & ~self._has_missing_code()
-        read = [finding for finding in self.inputs if self._is_read(finding)]
-        if not read or not wanted.any():
+        if not self._read_inputs or not wanted.any():
             return
         wanted = wanted & self._is_trusted() & ~self._removes(frozenset())
-        origins = by_reach(read, self.pair, BASE, self.rows[BASE][self._in_cells][wanted])
+        rows = self.rows[BASE][self._in_cells][wanted]
+        origins = by_reach(self._read_inputs, self.pair, BASE, rows)
         for proof in smallest_proofs(origins, wanted, self._removes):
             cells = proof.cells & ~self._has_other_differing_input(proof.origins)
             if cells.any():
@@ -197,7 +198,7 @@ class DerivationTest:
         habit = rounding.habit_of_rounding(name)
         if are_equal(base.expected, compare.expected)[self._in_cells][chosen].all():
             return Pattern("rounding", text, habit)
-        text += ". Its inputs differ too, but these rows would differ even if they did not"
+        text += f". {not_removed_by(self._read_inputs, self.pair.name)}"
         return Pattern(None, text, habit)
 
     def _coarser_side(self) -> int | None:
@@ -260,8 +261,7 @@ class DerivationTest:
         return differs
 
     def _fixing_removes(self, origins: frozenset[Discrepancy]) -> Mask:
-        read = [finding.discrepancy for finding in self.inputs if self._is_read(finding)]
-        fixed = removed_by(origins, read)
+        fixed = removed_by(origins, [finding.discrepancy for finding in self._read_inputs])
         return self._would_agree(COMPARE, fixed) & self._would_agree(BASE, fixed)
 
     def _would_agree(self, side: int, fixed: Sequence[Discrepancy]) -> Mask:

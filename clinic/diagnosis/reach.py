@@ -12,6 +12,7 @@ from clinic.datasets.dataset import Positions
 from clinic.diagnosis.cause_links import origins_of
 from clinic.diagnosis.covariates import hashed, own
 from clinic.diagnosis.dataset_pair import SIDES, DatasetPair, marked, rows_of, sides_with_rows
+from clinic.diagnosis.phrases import listed, title
 from clinic.diagnosis.value_pairs import Mask
 from clinic.qc.findings import Discrepancy
 from clinic.qc.text import as_text
@@ -67,6 +68,13 @@ def by_reach(
         for origin in origins_of(finding.discrepancy):
             counts[origin] = max(counts[origin], count)
     return [origin for origin, count in counts.most_common() if count]
+
+
+def not_removed_by(findings: Iterable[InputFinding], dataset: str) -> str:
+    """The sentence for cells that have a cause of their own, although their inputs differ too."""
+    titles = list(dict.fromkeys(title(finding.discrepancy, dataset) for finding in findings))
+    inputs = f"{listed(titles)}, on which it depends," if titles else "its inputs"
+    return f"Fixing {inputs} would not remove this difference"
 
 
 def _reached_in_table(finding: InputFinding, pair: DatasetPair, side: int, rows: Positions) -> Mask:

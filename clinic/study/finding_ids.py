@@ -34,9 +34,10 @@ def _word(finding: Finding) -> str:
     return KINDS[finding.kind].id_word
 
 
-def _short_id(finding: Finding) -> str:
-    """Without its dataset."""
-    return finding.id.removeprefix(f"{finding.dataset}.") or _word(finding)
+def _short_id(finding: Finding, seen_from: str) -> str:
+    """Without its dataset, unless that is another one."""
+    whole = finding.id or f"{finding.dataset}.{_word(finding)}"
+    return whole.removeprefix(f"{seen_from}.")
 
 
 def _names(discrepancy: Discrepancy) -> Iterator[str]:
@@ -47,26 +48,35 @@ def _names(discrepancy: Discrepancy) -> Iterator[str]:
         name += "." + re.sub(r"\W+", "_", mark).strip("_")
         yield name
     for number in count(2):
-        yield f"{name}.{number}"
+        yield f"{name}.part{number}"
 
 
 def _marks(discrepancy: Discrepancy) -> list[str]:
     """What tells a finding from the others on its variable, the most telling first."""
     finding = discrepancy.finding
     condition = finding.condition and finding.condition[:MOST_CHARACTERS]
-    causes = discrepancy.follows_from or ([discrepancy.cause] if discrepancy.cause else [])
-    source = None
-    if causes:
-        source = "from_" + "_".join(_short_id(cause.finding) for cause in causes)
+    source = _source(discrepancy)
     if finding.kind == "unmatched_rows":
         near = finding.variable and f"but_for_{finding.variable}"
         marks = [f"only_in_{finding.side}", near, condition, source]
     elif finding.kind == "values":
-        probably = "probably" if causes and not discrepancy.follows_from else None
-        marks = [source or condition or finding.pattern or "other_rows", probably]
+        marks = [source or condition or finding.pattern]
     elif finding.kind == "type_conflict":
         marks = ["values" if "base_row" in discrepancy.cells else "type", finding.pattern]
     else:
         check = finding.check if finding.check != finding.kind else None
         marks = [check, finding.side]
     return [mark for mark in marks if mark]
+
+
+def _source(discrepancy: Discrepancy) -> str | None:
+    """What a knock-on follows from."""
+    finding, cause = discrepancy.finding, discrepancy.cause
+    if discrepancy.follows_from:
+        origins = [_short_id(it.finding, finding.dataset) for it in discrepancy.follows_from]
+        return f"from_{'_and_'.join(origins)}"
+    if cause is None:
+        return None
+    if (cause.finding.dataset, cause.finding.variable) == (finding.dataset, finding.variable):
+        return "probably_same_cause"
+    return f"probably_from_{_short_id(cause.finding, finding.dataset)}"

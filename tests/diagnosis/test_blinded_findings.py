@@ -79,3 +79,11 @@ def test_dates_past_the_year_9999_are_diagnosed(diagnosed, adsl):
     assert diagnosed(ADSL=flagged(base, ROW % 2 == 0))[0].condition.startswith("ENDT")
     later = base.with_columns(ENDT=(5_000_000 + ROW).cast(pl.Date))
     assert diagnosed(ADSL=(base, later))[0].count == 160
+
+
+def test_doses_are_not_called_codes(diagnosed, adsl):
+    dose = pl.col("TRT01A").replace_strict({"Placebo": 0.0, "Low": 54.0, "High": 81.0})
+    base = adsl.with_columns(AVGDD=dose)
+    lower = pl.when(pl.col("AGE") < 53).then(dose * pl.col("SCORE") / 131).otherwise(dose)
+    (finding,) = diagnosed(ADSL=(base, base.with_columns(AVGDD=lower)))
+    assert finding.pattern is None and "codes" not in finding.summary

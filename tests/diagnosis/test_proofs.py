@@ -124,7 +124,7 @@ def test_a_rule_proves_only_sides_that_round_it_alike(diagnosed, adsl):
     assert proofs(found) == {"ADSL.RATIO": True}
     found = diagnosed(spec, ADSL=(base, other.with_columns(RATIO=exact)))
     assert not any(finding.proved for finding in found)
-    assert "would differ even if" in next(it.summary for it in found if it.variable == "RATIO")
+    assert "Fixing SCORE" in next(it.summary for it in found if it.variable == "RATIO")
 
 
 def test_two_roundings_of_the_rules_value_are_rounding(diagnosed, adsl):

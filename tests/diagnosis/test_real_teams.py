@@ -63,6 +63,13 @@ def test_an_unrounded_mean_is_its_own_root_and_a_dose_is_split_by_its_branches(r
     assert (findings["ADSL.AVGDD"].count, findings["ADSL.AVGDD"].caused_by) == (67, None)
     doses = [finding for finding in findings.values() if finding.variable == "CUMDOSE"]
     assert sorted((dose.count, dose.caused_by) for dose in doses) == [(67, None), (72, None)]
+    assert not any("TRT01PN" in dose.summary or "branch" in dose.summary for dose in doses)
+    assert "Fixing CUMDOSE, on which it depends, would not" in findings["ADSL.AVGDD"].summary
+    assert {
+        "ADSL.AVGDD.from_CUMDOSE_part2",
+        "ADSL.AVGDD.probably_from_CUMDOSE_part2",
+        "ADAE.ADURU.probably_same_cause",
+    } <= set(findings)
 
 
 def test_another_formula_is_no_rounding(run_team):
