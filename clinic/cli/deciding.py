@@ -139,7 +139,7 @@ def declare(commands: Commands) -> None:
             parser.add_argument("names", nargs="+", metavar=metavar, help=about)
         parser.add_argument("--by", required=True, metavar="NAME", help="who is deciding")
         parser.add_argument(
-            "--run", metavar="ID", help=("record nothing unless ID is the case's last run")
+            "--run", metavar="ID", help="record nothing unless ID is the case's last run"
         )
         return parser
 
@@ -150,13 +150,13 @@ def declare(commands: Commands) -> None:
             f"--{side}-reading",
             required=True,
             metavar="TEXT",
-            help=(f"how the {side} side interpreted the spec"),
+            help=f"how the {side} side interpreted the spec",
         )
     parser.add_argument(
         "--chosen",
         required=True,
         choices=("base", "compare"),
-        help=("the side whose interpretation is chosen"),
+        help="the side whose interpretation is chosen",
     )
     _add_where(parser)
     _add_section(parser)
@@ -176,7 +176,7 @@ def declare(commands: Commands) -> None:
 
     parser = add(assign, FINDINGS)
     parser.add_argument(
-        "--to", required=True, metavar="SIDE", help=("the name of the side that must fix it")
+        "--to", required=True, metavar="SIDE", help="the name of the side that must fix it"
     )
     _add_reason(parser, required=False)
 
@@ -213,5 +213,5 @@ def _add_section(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--section",
         metavar="TITLE",
-        help=("the ADRG section, if you do not want the one that clinic chooses"),
+        help="the ADRG section, if you do not want the one that clinic chooses",
     )

@@ -112,6 +112,11 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
         return dotted_name(self.dataset, self.variable)
 
     @property
+    def title(self) -> str:
+        """Its topic, in words that also fit a note on the whole study."""
+        return self.topic or "all datasets"
+
+    @property
     def datasets(self) -> set[str]:
         """The datasets that it is about."""
         if self.bears_on:

@@ -191,6 +191,11 @@ class Result(Struct, kw_only=True):
         return {dataset.name for dataset in self.datasets if dataset.is_table}
 
     @property
+    def signed_off(self) -> list[str]:
+        """The datasets whose sign-off still holds."""
+        return [signoff.entry.dataset or "" for signoff in self.signoffs if not signoff.lapsed]
+
+    @property
     def failed_datasets(self) -> list[str]:
         return list(dict.fromkeys(failure.dataset for failure in self.failures))
 

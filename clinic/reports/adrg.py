@@ -166,8 +166,7 @@ class _Guide:
             yield Grid(["Dataset", *counts.columns[1:]], rows)
             if tables:
                 yield Paragraph(f"{counted(len(tables), 'table')}.", "Also compared")
-            signed = [it.entry.dataset or "" for it in result.signoffs if not it.lapsed]
-            yield Paragraph(f"{', '.join(signed) or 'No dataset'}.", "Signed off")
+            yield Paragraph(f"{', '.join(result.signed_off) or 'No dataset'}.", "Signed off")
             yield Paragraph(f"Run {result.run}, {result.created:%Y-%m-%d %H:%M} UTC.", quiet=True)
         yield from (Paragraph(f"Ledger head {head}", quiet=True) for head in result.ledger_heads)
 

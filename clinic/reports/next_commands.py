@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from clinic.qc.findings import KINDS, Finding
 from clinic.records.result import Result
 from clinic.review.approvals import why_not_signable
+from clinic.review.decided_cells import proved_causes
 
 MAX_NAMED = 100  # in one command; the next `status` names the others
 WHO_AND_WHY = "--by NAME --reason TEXT"
@@ -130,8 +131,7 @@ def _approving(result: Result) -> Iterator[NextStep]:
 
 
 def _closing(result: Result) -> Iterator[NextStep]:
-    signed = {signoff.entry.dataset for signoff in result.signoffs if not signoff.lapsed}
-    unsigned = [dataset.name for dataset in result.datasets if dataset.name not in signed]
+    unsigned = [it.name for it in result.datasets if it.name not in result.signed_off]
     passed = [name for name in unsigned if not why_not_signable(result, name)]
     if passed:
         yield NextStep("Sign off what has passed:", "signoff", passed, "--by NAME --cut TEXT")
@@ -150,8 +150,7 @@ def _undecided_by_advice(result: Result) -> dict[str, list[str]]:
     faults = _faults(result)
     by_advice = defaultdict(list)
     for finding in undecided.values():
-        causes = [finding.caused_by] if finding.proved else finding.follows_from
-        goes_with_cause = any(cause in undecided for cause in causes)
+        goes_with_cause = any(cause in undecided for cause in proved_causes(finding))
         if goes_with_cause or finding.id in result.assignments:
             continue
         state = states.get(finding.decision or "")

@@ -78,8 +78,7 @@ def trail(standing: Standing, entry: Entry) -> Iterator[str]:
                 lead = "Question" if is_same else "The question has since become"
                 yield f"  {lead}: {query.text}".replace("\n", "\n    ")
     if decision := standing.decisions.get(entry.id):
-        topic = entry.topic or "all datasets"
-        yield f"{wording.ACTIONS[entry.action]} of {topic}: {wording.state(decision)}."
+        yield f"{wording.ACTIONS[entry.action]} of {entry.title}: {wording.state(decision)}."
         if decision.why:
             yield decision.why
     yield from _in_full(entry)
@@ -98,9 +97,8 @@ def trail(standing: Standing, entry: Entry) -> Iterator[str]:
 
 def _recorded(entry: Entry, about: Entry) -> Iterator[str]:
     """`about` is the entry that it answers, or itself."""
-    topic = about.topic or "all datasets"
     run = f", run {entry.run}" if entry.run else ""
-    yield f"{DONE[entry.action]}: {topic}, by {entry.by}. Entry {entry.short}{run}."
+    yield f"{DONE[entry.action]}: {about.title}, by {entry.by}. Entry {entry.short}{run}."
     if entry is not about:
         yield f"  {about.meaning}: {about.by}, entry {about.short}."
     yield from _content(about)

@@ -150,7 +150,6 @@ def _is_about_dataset(dataset: str, entry: Entry) -> bool:
 
 def _datasets_to_sign(request: LedgerRequest, names: Sequence[str]) -> list[str]:
     result = request.standing.run.result
-    signed = {it.entry.dataset for it in result.signoffs if not it.lapsed}
     datasets = [name.upper() for name in names if not is_wildcard(name)]
     known = [
         *(summary.name for summary in result.datasets),
@@ -159,8 +158,9 @@ def _datasets_to_sign(request: LedgerRequest, names: Sequence[str]) -> list[str]
     for dataset in dict.fromkeys(known):
         if dataset in datasets or not any(matches(name, dataset) for name in names):
             continue
-        why = "it is signed off already" if dataset in signed else why_not_signable(result, dataset)
-        if why:
+        if dataset in result.signed_off:
+            request.left[dataset] = "it is signed off already"
+        elif why := why_not_signable(result, dataset):
             request.left[dataset] = why
         else:
             datasets.append(dataset)
@@ -191,7 +191,7 @@ def _expand(
 
 def _name_in_full(entry: Entry) -> str:
     kind = "note" if entry.action == "note" else "proposal"
-    return f"the {kind} on {entry.topic or 'all datasets'} (entry {entry.short})"
+    return f"the {kind} on {entry.title} (entry {entry.short})"
 
 
 def _decisions(

@@ -52,6 +52,10 @@ class Standing:
     decided: dict[str, DecidedCells]  # by a finding's id, what gives it its status
     changed: dict[str, pl.DataFrame] = field(default_factory=dict)  # by id; see `changed_cells`
 
+    def origin(self, finding: Finding) -> Finding:
+        """A finding that only the ledger gives rise to is its own origin."""
+        return self.origins.get(finding.id, finding)
+
     def is_reopened(self, finding: Finding) -> bool:
         decided = self.decided.get(finding.id)
         return decided is not None and decided.is_reopened

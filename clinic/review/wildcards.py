@@ -77,7 +77,7 @@ def must_be_named(standing: Standing) -> dict[str, str]:
 def _why_not_in_bulk(standing: Standing, finding: Finding) -> str | None:
     if finding.id in standing.run.result.reopened:
         return "it was reopened"
-    if standing.origins.get(finding.id, finding).grade == "critical":
+    if standing.origin(finding).grade == "critical":
         return "it is critical"
     if finding.kind == "revised":
         return "the sides agree only after a revision"

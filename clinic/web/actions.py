@@ -87,10 +87,8 @@ def _arguments(form: Fields) -> dict[str, Any]:
 
 def _receipt(request: LedgerRequest) -> str:
     entries = request.standing.ledger.entries
-    topics = [entries.get(entry.about or "", entry).topic for entry in request.entries]
-    named = ", ".join(topic or "all datasets" for topic in topics[:MOST_NAMED])
-    if len(topics) > MOST_NAMED:
-        named += f" and {len(topics) - MOST_NAMED:,} more"
+    titles = [entries.get(entry.about or "", entry).title for entry in request.entries]
+    named = wording.first_few(titles, MOST_NAMED)
     return f"Saved. {DONE[request.entries[0].action]}: {named}, by {request.by}."
 
 
@@ -99,8 +97,6 @@ def _without_hashes(message: str, case: Case, names: list[str]) -> str:
 
     def topic(match: re.Match[str]) -> str:
         entry = open_ledger(case).entries.get(match[0]) if match[0] in names else None
-        if entry is None:
-            return match[0]
-        return entry.topic or "all datasets"
+        return entry.title if entry else match[0]
 
     return HASH.sub(topic, message)

@@ -72,10 +72,10 @@ class Choices:
 
     def not_acceptable(self, findings: Sequence[Finding], ground: Ground | None) -> list[str]:
         """The ids of those that cannot stay on this ground, themselves or for a knock-on's sake."""
-        origins, result = self._standing.origins, self._outline.result
+        result = self._outline.result
         ids = []
         for finding in findings:
-            covered = [origins.get(it.id, it) for it in (finding, *self.covered(finding))]
+            covered = map(self._standing.origin, (finding, *self.covered(finding)))
             if any(why_not_acceptable(origin, ground, result) for origin in covered):
                 ids.append(finding.id)
         return ids

@@ -20,7 +20,7 @@ from markupsafe import Markup
 from clinic.errors import ClinicError
 from clinic.qc.findings import Finding, Table
 from clinic.qc.text import counted
-from clinic.records.decisions import Decision, Entry
+from clinic.records.decisions import Decision
 from clinic.records.runs import Run
 from clinic.reports.adrg import write_adrg
 from clinic.reports.cells_csv import write_cells_csv
@@ -123,7 +123,7 @@ class Screen:
         return anchor(states, decision and decision.state, assignment and assignment.id, advice)
 
     def mark(self, finding: Finding) -> str:
-        return self.index.mark(self.standing.origins.get(finding.id, finding))
+        return self.index.mark(self.standing.origin(finding))
 
     # Findings
 
@@ -200,15 +200,11 @@ class Screen:
 
     # Sign-offs and documents
 
-    def is_withdrawn(self, entry: Entry) -> bool:
-        return entry.id in self.standing.ledger.withdrawn_ids()
-
     def sign_off_obstacles(self) -> dict[str, str | None]:
         """For each dataset with no sign-off in force: why it cannot have one, or None."""
         result = self.result
-        signed = {signoff.entry.dataset for signoff in result.signoffs if not signoff.lapsed}
         names = [str(row[0]) for row in study_grid(result).rows]
-        unsigned = [name for name in names if name not in signed]
+        unsigned = [name for name in names if name not in result.signed_off]
         return {name: why_not_signable(result, name) for name in unsigned}
 
     def ready_to_sign(self) -> str:

@@ -75,15 +75,12 @@ class Worklist:
         findings = []
         for root in sorted(self._outline.roots, key=self._rank):
             findings += [root, *self._outline.knock_ons[root.id]]
-        marks = {finding.id: self._index.mark(self._origin(finding)) for finding in findings}
+        marks = {it.id: self._index.mark(self._standing.origin(it)) for it in findings}
         novelty = SeenFindings(self._standing.ledger.case, self._person).novelty(marks)
         return [self._listed(finding, novelty.get(finding.id)) for finding in findings]
 
-    def _origin(self, finding: Finding) -> Finding:
-        return self._standing.origins.get(finding.id, finding)
-
     def _rank(self, finding: Finding) -> int:
-        return GRADES.index(self._origin(finding).grade)
+        return GRADES.index(self._standing.origin(finding).grade)
 
     def _listed(self, finding: Finding, novelty: str | None) -> ListedFinding:
         tags = {"", finding.status}
