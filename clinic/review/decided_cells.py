@@ -191,7 +191,7 @@ def _follows(finding: Finding, group: DecidedCells, of_entry: list[DecidedCells]
     if not had_sole_proof or not group.decision.approval or finding.at_fault:
         return False
     of_cause = [other for other in of_entry if finding.caused_by in other.match.findings]
-    return bool(of_cause) and not any(other.gone for other in of_cause)
+    return bool(of_cause) and not any(other.gone or other.listed.taken_by for other in of_cause)
 
 
 def _count_decided(groups: list[DecidedCells], finding_id: str, cells: RunCells) -> int:
