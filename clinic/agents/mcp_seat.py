@@ -25,8 +25,8 @@ from clinic.agents.tools import Answer, Done, Refusal, Toolbox
 from clinic.agents.transcripts import Call, Step, Transcript
 from clinic.execution.order import plan
 from clinic.json_files import write_json
+from clinic.qc.query_causes import place_of
 from clinic.records.case import Case
-from clinic.records.decisions import dotted_name
 from clinic.records.runs import last_run
 
 CaseLock = Callable[[Case], AbstractContextManager[None]]  # held while programs of the case run
@@ -156,7 +156,7 @@ class McpSeat:
         before = self.seat.store.code(earlier) if earlier else None
         changed = changed_differences(tools, run.result.findings, before, submission.code)
         return [
-            f"{dotted_name(tools.dataset, part)} (through MCP, after run {run.result.run})"
+            f"{place_of(tools.dataset, part)} (through MCP, after run {run.result.run})"
             for part in dict.fromkeys(changed)
         ]
 

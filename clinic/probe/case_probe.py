@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from clinic.checks.rulebook import RuleBook
 from clinic.errors import ClinicError
+from clinic.execution.case_files import case_spec
 from clinic.execution.programs import sandbox_for
 from clinic.execution.visibility import sdtm_files
 from clinic.files import write_whole
@@ -26,7 +27,7 @@ from clinic.qc.options import Options
 from clinic.records.case import Case
 from clinic.records.probes import KeptProbe, ProbedCell, keep_probe, probe_folder
 from clinic.records.runs import review_lock
-from clinic.spec import Spec, read_spec
+from clinic.spec import Spec
 from clinic.study.case_answers import case_answers
 from clinic.study.case_rules import case_rules
 from clinic.study.results import Progress, picked, quiet
@@ -41,17 +42,18 @@ def probe_case(case: Case, datasets: Sequence[str] = (), progress: Progress = qu
                 f"{case.file}: {side} is delivered, and probing needs the programs of both sides."
             )
         sandbox_for(case, side)
-    if not case.spec:
+    spec = case_spec(case)
+    if spec is None:
         raise ClinicError(
             f"{case.file}: give `spec`. clinic uses the spec to choose the changes to try."
         )
-    spec = read_spec(case.spec, case.spec_columns)
     in_case, _ = picked(list(spec.datasets), case.datasets)
     wanted, _ = picked(in_case, datasets)
     tables = [name for name in wanted if spec.datasets[name].is_rendered]
     wanted = [name for name in wanted if name not in tables]
+    not_probed = f"Rendered tables are not probed: {', '.join(tables)}."
     if not wanted:
-        raise ClinicError(f"Rendered tables are not probed: {', '.join(tables)}. Name a dataset.")
+        raise ClinicError(f"{not_probed} Name a dataset.")
     case.state.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(
         prefix="probe-", dir=case.state, ignore_cleanup_errors=True
@@ -65,7 +67,7 @@ def probe_case(case: Case, datasets: Sequence[str] = (), progress: Progress = qu
             case, book, programs.datasets, programs.run, sdtm, programs.sources(), progress
         )
     if tables:
-        report.notes.append(f"Rendered tables are not probed: {', '.join(tables)}.")
+        report.notes.append(not_probed)
     with review_lock(case):
         for dataset in report.datasets:
             of_dataset = [probed for probed in findings if probed.finding.dataset == dataset]

@@ -15,8 +15,9 @@ ABOUT_ROWS = " This applies to "  # in a question, what follows these words may 
 ATTRIBUTE_CHECKS = ("label", "format")
 
 
-def place_of(dataset: str, variable: str | None) -> str:
-    return f"{dataset}.{variable}" if variable else dataset
+def place_of(dataset: str | None, variable: str | None) -> str:
+    """ADSL.AGE, ADSL, or nothing."""
+    return ".".join(name for name in (dataset, variable) if name)
 
 
 def places_of(query: Query) -> list[str]:

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from clinic.qc.query_causes import place_of
+
 Action = Literal[
     "explain",
     "accept",
@@ -109,7 +111,7 @@ class Entry(Struct, kw_only=True, omit_defaults=True):
             return self.query
         if self.covers:
             return self.covers[0].finding
-        return dotted_name(self.dataset, self.variable)
+        return place_of(self.dataset, self.variable)
 
     @property
     def title(self) -> str:
@@ -177,8 +179,3 @@ class AgreedCells(Struct, kw_only=True):
 class SignOff(Struct, kw_only=True):
     entry: Entry
     lapsed: str | None = None  # why it no longer holds
-
-
-def dotted_name(dataset: str | None, variable: str | None) -> str:
-    """ADSL.AGE, ADSL, or nothing."""
-    return ".".join(name for name in (dataset, variable) if name)

@@ -7,8 +7,9 @@ from pathlib import Path
 from clinic.errors import ClinicError
 from clinic.files import write_whole
 from clinic.qc.findings import DIFFERENCES
+from clinic.qc.query_causes import place_of
 from clinic.qc.text import counted
-from clinic.records.decisions import Decision, dotted_name
+from clinic.records.decisions import Decision
 from clinic.records.result import Result
 from clinic.reports import wording
 from clinic.reports.adrg_answers import clarifications
@@ -181,7 +182,7 @@ def _revised(result: Result) -> Iterator[str]:
         review = "It is still open."
         if decision and decision.approval and finding.status == "approved":
             review = f"Accepted by {decision.entry.by} and approved by {decision.approval.by}."
-        name = dotted_name(finding.dataset, finding.variable)
+        name = place_of(finding.dataset, finding.variable)
         yield f"The sides agree on {name} after a program was revised. {review}"
 
 
@@ -191,7 +192,7 @@ def _limits(result: Result) -> Iterator[Paragraph]:
     for ground, counts in result.accepted().items():
         (line,) = wording.accepted_lines({ground: counts})
         places = dict.fromkeys(
-            dotted_name(finding.dataset, finding.variable)
+            place_of(finding.dataset, finding.variable)
             for finding in result.findings
             if finding.status == "approved" and grounds.get(finding.decision or "") == ground
         )

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from clinic.records.decisions import Cover, Decision, Entry, dotted_name
+from clinic.qc.query_causes import place_of
+from clinic.records.decisions import Cover, Decision, Entry
 from clinic.records.result import Result
 from clinic.reports.adrg_answers import adsl_first
 from clinic.review.adrg_sections import DATASETS, METHODS, section_of
@@ -70,7 +71,7 @@ def _is_housekeeping(cover: Cover, entry: Entry, qc_side: str) -> bool:
 def name_of(entry: Entry, qc_side: str) -> str:
     """Not the finding's id, whose suffix means nothing to a reviewer."""
     about, *_ = [*submitted_covers(entry, qc_side), *entry.covers, entry]
-    return dotted_name(about.dataset, about.variable) or WHOLE_STUDY
+    return place_of(about.dataset, about.variable) or WHOLE_STUDY
 
 
 def gather_notes(ledger: Ledger, result: Result, decisions: Sequence[Decision]) -> list[Note]:
@@ -106,7 +107,7 @@ def _note(decisions: list[Decision], qc_side: str) -> Note:
     own_names = {*about, *note.datasets}
     for entry in entries:
         for cover in submitted_covers(entry, qc_side):
-            name = dotted_name(cover.dataset, cover.variable)
+            name = place_of(cover.dataset, cover.variable)
             if name not in own_names:
                 own_names.add(name)
                 note.bears_on.append(name)
@@ -125,17 +126,17 @@ def _section(entries: list[Entry], dataset_count: int) -> str:
 
 def _count_affected(notes: list[Note], ledger: Ledger, result: Result, qc_side: str) -> None:
     """A subject or a record counts once, in however many of a note's findings it is."""
-    place_of: dict[str, int] = {}
+    note_of: dict[str, int] = {}
     for place, note in enumerate(notes):
-        place_of |= {entry.id: place for entry in note.entries}
+        note_of |= {entry.id: place for entry in note.entries}
 
     groups: list[DecidedCells] = []
     for group in recorded_groups(result.decisions, result):
         entry, cover = group.decision.entry, group.cover
-        if entry.id not in place_of or _is_housekeeping(cover, entry, qc_side):
+        if entry.id not in note_of or _is_housekeeping(cover, entry, qc_side):
             continue
-        about = notes[place_of[entry.id]].about
-        if dotted_name(cover.dataset, cover.variable) in about:
+        about = notes[note_of[entry.id]].about
+        if place_of(cover.dataset, cover.variable) in about:
             groups.append(group)
     if not groups:
         return
@@ -143,7 +144,7 @@ def _count_affected(notes: list[Note], ledger: Ledger, result: Result, qc_side: 
     facts = pl.DataFrame(
         {
             "group": pl.int_range(len(groups), dtype=pl.UInt32, eager=True),
-            "note": [place_of[group.decision.entry.id] for group in groups],
+            "note": [note_of[group.decision.entry.id] for group in groups],
             "dataset": [group.cover.dataset for group in groups],
             "is_absent": [group.cover.side == qc_side for group in groups],
             "is_of_rows": [_is_of_rows(group.cover) for group in groups],
@@ -153,7 +154,7 @@ def _count_affected(notes: list[Note], ledger: Ledger, result: Result, qc_side: 
     for position, count in cells.group_by("group").len().iter_rows():
         if groups[position].is_root:
             entry_id = groups[position].decision.entry.id
-            notes[place_of[entry_id]].recorded_cells[entry_id] = count
+            notes[note_of[entry_id]].recorded_cells[entry_id] = count
     _count_rows(notes, cells.filter("is_of_rows"))
 
 

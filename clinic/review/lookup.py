@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from clinic.errors import ClinicError, did_you_mean
 from clinic.qc.findings import Finding
-from clinic.records.decisions import Decision, Entry, dotted_name
+from clinic.qc.query_causes import place_of
+from clinic.records.decisions import Decision, Entry
 from clinic.review.decision_states import is_active
 from clinic.review.ledger import SHORTEST_HASH, Ledger
 from clinic.review.proposed_cells import knock_ons
@@ -73,7 +74,7 @@ def traced_entries(standing: Standing, name: str) -> list[Entry]:
 
 
 def _places_of(entry: Entry) -> set[str]:
-    places = [dotted_name(cover.dataset, cover.variable) for cover in entry.covers]
+    places = [place_of(cover.dataset, cover.variable) for cover in entry.covers]
     return {place.upper() for place in (entry.topic, *places)}
 
 

@@ -10,9 +10,11 @@ from clinic.datasets.folder_contents import IGNORED
 from clinic.files import relative, sha256
 from clinic.qc.findings import Discrepancy, Finding
 from clinic.records.result import NotCompared, Result
+from clinic.reports.wording import first_few
 
 ON_REQUEST = "left out on request"
 UNREADABLE = "not a format that clinic reads"
+SAME_BYTES = f"{UNREADABLE}; both sides have the same bytes"
 MAX_NAMED = 10
 
 
@@ -43,9 +45,8 @@ class FileAccount:
     def unread_table(self, name: str) -> list[Discrepancy]:
         """For a table's file that only one side has, or that turned out not to be text."""
         base, compare = (side.get(name, []) for side in self.deliveries.datasets)
-        hashes = _hashes(base)
-        if hashes and hashes == _hashes(compare):
-            self._list_dataset(name, f"{UNREADABLE}; both sides have the same bytes")
+        if _are_same(base, compare):
+            self._list_dataset(name, SAME_BYTES)
             return []
         problem = self._how_they_differ(base, compare)
         if base and compare:
@@ -66,8 +67,8 @@ class FileAccount:
             name = path_name.rpartition(".")[0] or path_name
             if only and name not in only:
                 reason = ON_REQUEST
-            elif (hashes := _hashes(base)) and hashes == _hashes(compare):
-                reason = f"{UNREADABLE}; both sides have the same bytes"
+            elif _are_same(base, compare):
+                reason = SAME_BYTES
             else:
                 reason = f"{UNREADABLE}, and {self._how_they_differ(base, compare)}"
                 discrepancies.append(self._discrepancy(name, path_name, [base, compare], reason))
@@ -87,10 +88,7 @@ class FileAccount:
         ]
         ignored = [file.path for file in result.not_compared if file.reason == IGNORED]
         if ignored:
-            named = ", ".join(ignored[:MAX_NAMED])
-            if len(ignored) > MAX_NAMED:
-                named += f" and {len(ignored) - MAX_NAMED:,} more"
-            result.excluded.append(f"Ignored on request: {named}.")
+            result.excluded.append(f"Ignored on request: {first_few(ignored, MAX_NAMED)}.")
 
     def _list_dataset(self, name: str, reason: str) -> None:
         for side in self.deliveries.datasets:
@@ -125,6 +123,11 @@ def _hashes(files: list[Path]) -> list[str] | None:
         return sorted(map(sha256, files)) if all(map(Path.is_file, files)) else None
     except OSError:
         return None
+
+
+def _are_same(base: list[Path], compare: list[Path]) -> bool:
+    hashes = _hashes(base)
+    return bool(hashes) and hashes == _hashes(compare)
 
 
 def _described(files: list[Path]) -> str:

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from clinic.agents.loop import Progress
 from clinic.errors import ClinicError, did_you_mean
+from clinic.execution.case_files import case_spec
 from clinic.qc.findings import Finding
 from clinic.records.case import Agent, Case
 from clinic.records.result import Result
 from clinic.review.standing import last_standing
-from clinic.spec import read_spec
 from clinic.study.case_answers import case_answers
 from clinic.study.outputs import refresh_outputs
+from clinic.study.results import Progress, quiet
 from clinic.study.run import one_at_a_time
 from clinic.teams.reconcile import Reconciler, Reconciliation
 
@@ -21,16 +21,16 @@ def reconcile_case(
     agent: Agent | None,
     finding_ids: Sequence[str],
     out: Path,
-    progress: Progress = lambda _: None,
+    progress: Progress = quiet,
 ) -> Reconciliation:
     """Puts a team on each open root finding of the last run, or on those that are named."""
     with one_at_a_time(case):
         run = last_standing(case).run
         findings = _open_roots(run.result, finding_ids)
         _require_sealed_sides(case, run.result)
-        if case.spec is None:
+        spec = case_spec(case)
+        if spec is None:
             raise ClinicError(f"{case.file} has no `spec` to check the sides against.")
-        spec = read_spec(case.spec, case.spec_columns)
         reconciler = Reconciler(case, spec, run, progress, case_answers(case))
         report = reconciler.reconcile(findings, agent or case.first_agent(), out)
         refresh_outputs(case)  # the advice shows on the findings

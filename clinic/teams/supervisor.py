@@ -13,7 +13,7 @@ from clinic.agents.revisions import part_of_finding
 from clinic.agents.tools import Answer, Done, Refusal, Toolbox
 from clinic.agents.transcripts import Call
 from clinic.execution.processes import at_once
-from clinic.records.decisions import dotted_name
+from clinic.qc.query_causes import place_of
 from clinic.spec.answers import with_answers
 from clinic.teams.arbiter import (
     Account,
@@ -244,7 +244,7 @@ class Supervisor(Team[AccountRound]):
             sender=f"{TEAM}/arbiter",
             recipient=f"{side}/implementer",
             artifacts=[f"{side}/{self.finding.dataset}"],
-            target=dotted_name(self.finding.dataset, part_of_finding(self.finding)),
+            target=place_of(self.finding.dataset, part_of_finding(self.finding)),
             reason=(
                 "On some rows your output departs from these words of the spec. "
                 "Find why, and submit again."

@@ -61,7 +61,7 @@ def test_an_answer_is_a_note_until_it_is_withdrawn(study):
     answer(study.case, query.id, by="spec-author", text="Age is always in years.")
     section = body(study).partition("Clarifications of the Specification")[2]
     assert "has not checked that the submitted data follow them" in section
-    assert "### ADSL.AGEU\n\n**Question:** Its codelist UNITS is not defined." in section
+    assert f"### ADSL.AGEU\n\n**Question:** {query.text}" in section
     assert "author:** Age is always in years." in section and "spec-author" in section
     withdraw(study.case, query.id, by="spec-author")
     assert "Clarifications" not in body(study)
