@@ -7,7 +7,7 @@ import polars as pl
 
 from clinic.diagnosis.dataset_pair import part_of
 from clinic.diagnosis.phrases import listed
-from clinic.qc.attributes import ATTRIBUTES, AttributeDifference, attribute_text
+from clinic.qc.attributes import ATTRIBUTES, AttributeDifference
 from clinic.qc.context import Context
 from clinic.qc.discrepancies import NAMED_CELLS
 from clinic.qc.findings import GRADES, Discrepancy, Evidence, Finding, Grade, Table
@@ -56,8 +56,13 @@ def attribute_findings(
 
     findings = []
     for dataset, rows in by_dataset.items():
-        judged = [row for row in rows.values() if _is_judged(row, dataset, context)]
-        if unjudged := [row for row in rows.values() if not _is_judged(row, dataset, context)]:
+        judged, unjudged = [], []
+        for row in rows.values():
+            if _is_judged(row, dataset, context):
+                judged.append(row)
+            else:
+                unjudged.append(row)
+        if unjudged:
             context.comparisons[dataset].summary.notes.append(
                 f"The sides differ in {_by_attribute(unjudged)}. No finding was made for this, "
                 f"because only {context.base.name} is submitted, and the spec does not show it to "
@@ -78,7 +83,7 @@ def _row(discrepancy: Discrepancy, context: Context, grade: Grader) -> Attribute
         sentence = difference.sentence(context.base.name, context.compare.name)
         if finding.variable:
             sentence = f"{finding.variable}: {sentence}"
-    in_spec = _in_spec(finding, attribute, context)
+    in_spec = context.attribute_in_spec(finding.dataset, finding.variable, attribute)
     return AttributeRow(
         finding.variable,
         attribute,
@@ -90,16 +95,6 @@ def _row(discrepancy: Discrepancy, context: Context, grade: Grader) -> Attribute
         sides_differ=sides_differ,
         breaks_spec=not sides_differ or (base is None and in_spec is not None),
     )
-
-
-def _in_spec(finding: Finding, attribute: str, context: Context) -> str | None:
-    described = context.dataset_spec(finding.dataset)
-    if described is None or attribute == "value_labels":
-        return None
-    if finding.variable is None:
-        return described.label
-    variable = described.variable(finding.variable)
-    return attribute_text(variable, attribute) if variable else None
 
 
 def _is_judged(row: AttributeRow, dataset: str, context: Context) -> bool:

@@ -69,7 +69,7 @@ def smallest_proofs(
     yield Proof(needed, cells)
 
 
-def mark_proved(effect: Discrepancy, origins: Sequence[Discrepancy], how: str = "") -> None:
+def mark_proved(effect: Discrepancy, origins: Sequence[Discrepancy], how: str) -> None:
     effect.follows_from = list(origins)
     titles = list(dict.fromkeys(title(origin, effect.finding.dataset) for origin in origins))
     together = " together" if len(titles) > 1 else ""

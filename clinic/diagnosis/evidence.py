@@ -13,12 +13,11 @@ from clinic.qc.findings import Discrepancy, Evidence, Table
 def add_evidence(differences: Sequence[Discrepancy], pairs: Mapping[str, DatasetPair]) -> None:
     """A proved knock-on needs none, since it is decided with its cause."""
     for discrepancy in differences:
-        if not discrepancy.follows_from:
-            discrepancy.finding.evidence = _evidence(
-                pairs[discrepancy.finding.dataset], discrepancy
-            )
+        finding = discrepancy.finding
+        if discrepancy.follows_from:
+            finding.evidence = Evidence()  # the parts of a finding share one at first
         else:
-            discrepancy.finding.evidence = Evidence()  # the parts of a finding share one at first
+            finding.evidence = _evidence(pairs[finding.dataset], discrepancy)
 
 
 def _evidence(pair: DatasetPair, discrepancy: Discrepancy) -> Evidence:

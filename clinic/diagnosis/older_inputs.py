@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from clinic import cdisc
-from clinic.diagnosis.cause_links import is_root, mark_probable
+from clinic.diagnosis.cause_links import is_root, mark_same_cause
 from clinic.diagnosis.covariates import Covariate, SideRows, own
 from clinic.diagnosis.dataset_pair import ROLES, SIDES, side_datasets
 from clinic.diagnosis.derivations import are_equal
-from clinic.diagnosis.phrases import listed, title
+from clinic.diagnosis.phrases import listed
 from clinic.diagnosis.study_lineage import StudyLineage
 from clinic.qc.context import Context
 from clinic.qc.findings import Discrepancy
@@ -22,10 +22,8 @@ def explain_staleness(
         effects, shown_stale = [], []
         for stale in findings:
             finding = stale.finding
-            if (finding.kind, finding.side) != (
-                "stale",
-                work.name,
-            ) or finding.dataset not in datasets:
+            is_stale = finding.kind == "stale" and finding.side == work.name
+            if not is_stale or finding.dataset not in datasets:
                 continue
             copies = _disagreeing_copies(SideRows(finding.dataset, datasets), lineage)
             if not copies:
@@ -38,7 +36,12 @@ def explain_staleness(
         # Differences come before checks, and say the most.
         effects.sort(key=lambda effect: effect.finding.kind != "values")
         if effects:
-            _join(effects[0], [*effects[1:], *shown_stale], work.name)
+            root = effects[0].finding
+            root.summary += (
+                f" The {root.dataset} of {work.name} is older than the dataset that it copies "
+                "this value from. Run its program again."
+            )
+            mark_same_cause([*effects, *shown_stale], "an input that is out of date")
 
 
 def _disagreeing_copies(side: SideRows, lineage: StudyLineage) -> list[str]:
@@ -66,15 +69,3 @@ def _is_on_copy(discrepancy: Discrepancy, dataset: str, copies: list[str], side:
     if finding.kind == "values":
         return finding.at_fault != ROLES[1 - side]
     return finding.check == "copy" and finding.at_fault == ROLES[side]
-
-
-def _join(root: Discrepancy, others: list[Discrepancy], side_name: str) -> None:
-    root.finding.summary += (
-        f" The {root.finding.dataset} of {side_name} is older than the dataset that it copies "
-        "this value from. Run its program again."
-    )
-    for other in others:
-        name = title(root, other.finding.dataset)
-        mark_probable(
-            other, root, f"This probably has the same cause as {name}: an input that is out of date"
-        )

@@ -42,16 +42,17 @@ def general_pattern(pairs: ValuePairs) -> Pattern | None:
 
 
 def _first_that_fits(pairs: ValuePairs) -> Pattern | None:
-    tests: Sequence[PatternTest] = [_swapped]
     if not pairs.is_complete:
         return _missing_one_side(pairs) or _swapped(pairs)
+    if swapped := _swapped(pairs):  # a sample cannot show a swap, since it parts a subject's rows
+        return swapped
+    tests: Sequence[PatternTest] = ()
     if pairs.is_text:
-        tests = [_swapped, *OF_TEXT]
+        tests = OF_TEXT
     elif pairs.is_numeric:
-        tests = [_swapped, *OF_NUMBERS]
+        tests = OF_NUMBERS
     for test in tests:
-        # A sample cannot show a swap, since it parts a subject's rows.
-        if test is not _swapped and pairs.glance and not test(pairs.glance):
+        if pairs.glance and not test(pairs.glance):
             continue
         if pattern := test(pairs):
             return pattern
@@ -139,11 +140,10 @@ def recode(pairs: ValuePairs) -> Pattern | None:
             f"{compare_name} sets it in {compare_alone:,}"
         )
         return Pattern(None, text)
-    (base, compare, _), *others = commonest_pairs(pairs)
-    first = f"{base_name} has {base} where {compare_name} has {compare}"
-    text = listed(
-        [first, *(f"{base} where {compare_name} has {compare}" for base, compare, _ in others)]
-    )
+    clauses = [
+        f"{base} where {compare_name} has {compare}" for base, compare, _ in commonest_pairs(pairs)
+    ]
+    text = f"{base_name} has {listed(clauses)}"
     return Pattern("recode", text, habit)
 
 

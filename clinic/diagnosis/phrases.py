@@ -5,7 +5,7 @@ from os.path import commonprefix
 
 import polars as pl
 
-from clinic.qc.findings import Discrepancy
+from clinic.qc.findings import ROW_KINDS, Discrepancy
 from clinic.qc.text import as_text
 
 LONGEST = 60  # characters of a text that are quoted
@@ -54,7 +54,7 @@ def title(discrepancy: Discrepancy, seen_from: str) -> str:
     """What a finding is called in the summary of one in the dataset `seen_from`."""
     finding = discrepancy.finding
     is_local = finding.dataset == seen_from
-    if finding.kind in ("unmatched_rows", "duplicate_keys"):
+    if finding.kind in ROW_KINDS:
         name = f"the {finding.kind.replace('_', ' ')}"
         return name if is_local else f"{name} of {finding.dataset}"
     if finding.variable is None:

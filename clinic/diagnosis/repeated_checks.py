@@ -17,9 +17,7 @@ from clinic.diagnosis.dataset_pair import (
 from clinic.diagnosis.phrases import literals, title
 from clinic.diagnosis.study_lineage import StudyLineage
 from clinic.qc.attributes import ATTRIBUTES
-from clinic.qc.findings import BOTH, Discrepancy, Finding, Table
-
-ROW_KINDS = ("unmatched_rows", "duplicate_keys")
+from clinic.qc.findings import BOTH, ROW_KINDS, Discrepancy, Finding, Table
 
 
 @dataclass

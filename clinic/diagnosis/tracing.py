@@ -12,10 +12,10 @@ from clinic.diagnosis.one_difference import Difference
 from clinic.diagnosis.reach import InputFinding
 from clinic.diagnosis.reruns import Programs, Reruns
 from clinic.diagnosis.study_lineage import StudyLineage
-from clinic.qc.findings import Discrepancy
+from clinic.qc.findings import ROW_KINDS, Discrepancy
 
 Node = tuple[str, str]  # a dataset, and a variable or one of ROW_KINDS
-ROW_KINDS = UNMATCHED, DUPLICATES = "unmatched_rows", "duplicate_keys"
+DUPLICATES = "duplicate_keys"
 TRACED_KINDS = ("values", *ROW_KINDS)
 
 

@@ -40,7 +40,7 @@ class AttributeComparison:
 
 
 def compare_attributes(
-    base: Dataset, compare: Dataset, names: Sequence[str], of_two_types: Sequence[str] = ()
+    base: Dataset, compare: Dataset, names: Sequence[str], of_two_types: Sequence[str]
 ) -> AttributeComparison:
     """Compares the attributes of the dataset and of the variables in `names`.
 

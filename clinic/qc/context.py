@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from clinic.datasets import Dataset
 from clinic.datasets.variable import Attributes
+from clinic.qc.attributes import ATTRIBUTES, attribute_text
 from clinic.qc.comparison import Comparison
 from clinic.qc.findings import LogEntry, Query
 from clinic.result_cache import ResultCache
@@ -51,6 +52,16 @@ class Context:
     def dataset_spec(self, dataset: str) -> DatasetSpec | None:
         """What the spec says about a dataset, if there is a spec and it has the dataset."""
         return self.spec.datasets.get(dataset) if self.spec else None
+
+    def attribute_in_spec(self, dataset: str, name: str | None, attribute: str) -> str | None:
+        """As findings show it. Without a variable's name, it is the dataset's label."""
+        described = self.dataset_spec(dataset)
+        if described is None or attribute not in ATTRIBUTES:
+            return None
+        if name is None:
+            return described.label
+        variable = described.variable(name)
+        return attribute_text(variable, attribute) if variable else None
 
     def descriptions(self, dataset: str, name: str) -> list[Attributes]:
         """A variable as each side and the spec describe it, where they have it."""

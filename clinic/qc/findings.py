@@ -149,6 +149,10 @@ class Finding(Struct, kw_only=True):
     examples: list[Example] = []
     evidence: Evidence = field(default_factory=Evidence)
 
+    def urgency(self) -> tuple[bool, int]:
+        """A key to sort by: those that are not approved come first, and then the worst."""
+        return self.status == "approved", GRADES.index(self.grade)
+
 
 class Coverage(Struct, kw_only=True):
     """What holds a variable's values to anything but the other side."""

@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from clinic import cdisc
 from clinic.qc import minor_attributes, minor_values
-from clinic.qc.attributes import ATTRIBUTES, attribute_text
+from clinic.qc.attributes import ATTRIBUTES
 from clinic.qc.context import Context
-from clinic.qc.findings import KINDS, Discrepancy, Finding, Grade, Kind
+from clinic.qc.findings import BOTH, KINDS, STORAGE_CHECKS, Discrepancy, Finding, Grade, Kind
 
 # The rule's name for a kind that has one grade. Otherwise it is the kind.
 RULES_OF_KINDS = {"stale": "older than its inputs"}
@@ -70,7 +70,7 @@ def grade(
         return grade_of_kind, RULES_OF_KINDS.get(finding.kind, finding.kind.replace("_", " "))
     if finding.dataset in context.base.tables and finding.variable in TABLE_GRADES:
         return _grade_in_table(finding, context, primary)
-    if finding.check in ("type", "width") and finding.side == "both":
+    if finding.check in STORAGE_CHECKS and finding.side == BOTH:
         # Two independent programs agree, so this is a question about the spec.
         return "minor", "the spec's type or length"
 
@@ -123,17 +123,8 @@ def _keeps_meaning(discrepancy: Discrepancy, context: Context) -> bool:
     for cell in discrepancy.cells.iter_rows(named=True):
         attribute, first, second = cell["key"], cell.get("base"), cell.get("compare")
         if finding.kind == "check":  # one side's attribute, against the spec's
-            first, second = first or second, _in_spec(finding, attribute, context)
+            first = first or second
+            second = context.attribute_in_spec(finding.dataset, finding.variable, attribute)
         if not minor_attributes.keeps_meaning(attribute, first, second):
             return False
     return True
-
-
-def _in_spec(finding: Finding, attribute: str, context: Context) -> str | None:
-    dataset = context.dataset_spec(finding.dataset)
-    if dataset is None or attribute not in ATTRIBUTES:
-        return None
-    if finding.variable is None:
-        return dataset.label
-    variable = dataset.variable(finding.variable)
-    return attribute_text(variable, attribute) if variable else None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from clinic.qc.findings import BOTH, GRADES, Finding, Query
+from clinic.qc.findings import BOTH, Finding, Query
 from clinic.qc.summary import DatasetSummary, VariableSummary
 from clinic.records.decisions import Decision, Entry
 from clinic.records.result import Result
@@ -67,7 +67,7 @@ class Outline:
     def roots_by_urgency(self) -> list[Finding]:
         def urgency(root: Finding) -> tuple[bool, bool, int]:
             family = [root, *self.knock_ons[root.id]]
-            return all(finding.status == "approved" for finding in family), *_urgency(root)
+            return all(finding.status == "approved" for finding in family), *root.urgency()
 
         return sorted(self.roots, key=urgency)
 
@@ -86,7 +86,7 @@ class Outline:
     def worst(self) -> dict[tuple[str, str | None], Finding]:
         """The most urgent finding of each dataset and variable."""
         worst: dict[tuple[str, str | None], Finding] = {}
-        for finding in sorted(self.result.all_findings, key=_urgency):
+        for finding in sorted(self.result.all_findings, key=Finding.urgency):
             worst.setdefault((finding.dataset, finding.variable), finding)
         return worst
 
@@ -106,10 +106,6 @@ class Outline:
         """The approved decisions and then the ended ones, with the latest first."""
         settled = filter(_is_settled, reversed(self.result.decisions))
         return sorted(settled, key=lambda decision: decision.state != "approved")
-
-
-def _urgency(finding: Finding) -> tuple[bool, int]:
-    return finding.status == "approved", GRADES.index(finding.grade)
 
 
 def _is_settled(decision: Decision) -> bool:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from clinic.qc.equality import NORMALISED
-from clinic.qc.findings import COMMONEST_VALUES, GRADES, Finding
+from clinic.qc.findings import COMMONEST_VALUES, Finding
 from clinic.qc.summary import DatasetSummary, FileRecord, VariableSummary
 from clinic.qc.text import counted, percent, shown
 from clinic.records.result import Result
@@ -148,7 +148,7 @@ def _short(value: str | None) -> str:
 
 
 def _findings(result: Result) -> Iterator[Line]:
-    roots = sorted(result.roots, key=_urgency)
+    roots = sorted(result.roots, key=Finding.urgency)
     if not roots:
         return
     knock_ons = defaultdict(list)
@@ -172,10 +172,6 @@ def _findings(result: Result) -> Iterator[Line]:
 def findings_heading(result: Result) -> Line:
     findings = counted(len(result.findings), "finding")
     return Line(f"{findings} from {counted(len(result.roots), 'root cause')}", "bold")
-
-
-def _urgency(finding: Finding) -> tuple[bool, int]:
-    return finding.status == "approved", GRADES.index(finding.grade)
 
 
 def root_heading(root: Finding) -> Line:

@@ -68,7 +68,7 @@ def holds_for_most(holding: int, broken: int, least: int = 2, share: float = 0.7
 
 
 class TableNumbers:
-    def __init__(self, table: RenderedTable, prefix: str = "") -> None:
+    def __init__(self, table: RenderedTable, prefix: str) -> None:
         self.table = table
         self.prefix = prefix  # says which of a file's tables this is
         self.rows = range(len(table.rows))

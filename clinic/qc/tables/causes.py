@@ -3,10 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from decimal import ROUND_DOWN
+from os.path import commonprefix
 from typing import NamedTuple
 
 import polars as pl
 
+from clinic.qc.discrepancies import NAMED_CELLS
 from clinic.qc.findings import Discrepancy, Finding, Kind
 from clinic.qc.tables.table_diff import CellDifference, Part, TablePair
 from clinic.qc.text import counted
@@ -16,7 +18,6 @@ from clinic.tables.printed import displayed
 MOST_GROUPS = 8  # cells that no cause explains make one finding for each group of rows, up to this
 MOST_NAMED = 3
 _LONGEST_QUOTE = 70
-_CELLS = pl.Schema({"key": pl.String, "base": pl.String, "compare": pl.String})
 
 
 class PartWording(NamedTuple):
@@ -68,7 +69,7 @@ def discrepancy_of(
     """Each cell is a key and two texts. It shows all that a decision on it rests on."""
     texts = [[text and displayed(text) for text in cell] for cell in cells]
     finding.summary = displayed(finding.summary)
-    return Discrepancy(finding, pl.DataFrame(texts, _CELLS, orient="row"))
+    return Discrepancy(finding, pl.DataFrame(texts, NAMED_CELLS, orient="row"))
 
 
 def _finding(
@@ -99,9 +100,7 @@ def _finding(
 
 def _quoted(base: str | None, compare: str | None) -> list[str]:
     """Of a long text, the part where the two start to differ."""
-    same = 0
-    while base and compare and same < len(base) and base[same] == compare[same : same + 1]:
-        same += 1
+    same = len(commonprefix([base or "", compare or ""]))
     quotes = []
     for text in (base, compare):
         if not text:

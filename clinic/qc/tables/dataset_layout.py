@@ -16,7 +16,7 @@ from clinic.errors import ClinicError, did_you_mean
 from clinic.qc.options import Options
 from clinic.qc.tables.pairing import column_label, simplified
 from clinic.qc.text import text_frame
-from clinic.tables.cell_numbers import is_value, read_cell, split_column_n
+from clinic.tables.cell_numbers import are_mostly_values, read_cell, split_column_n
 from clinic.tables.printed import SPACE_WIDTH, collapsed
 from clinic.tables.rendered import BodyRow, LabelPath, RenderedTable, TableFile
 
@@ -95,7 +95,7 @@ class DatasetLayout:
         labels = names[:1]
         for name in names[1:-1]:
             texts = [collapsed(text) for text in self.texts[name] if text.strip()]
-            if self._is_numeric(name) or 2 * sum(map(is_value, texts)) >= len(texts):
+            if self._is_numeric(name) or not texts or are_mostly_values(texts):
                 break
             labels.append(name)
         return labels
