@@ -113,7 +113,7 @@ def decisions(case: Path) -> Timings:
     yield timed("trace", case, one)
     yield timed("verify", case)
     if result["queries"]:
-        yield timed("answer", case, result["queries"][0]["id"], *FIRST, "--text", "Yes.")
+        yield timed("answer", case, result["queries"][0]["id"], *FIRST, "--text", "It is right.")
 
 
 def first_page(case: Path) -> str:

@@ -183,16 +183,13 @@ def test_only_what_depends_on_an_edit_is_worked_out_again(edited, steps):
     assert steps() == {"compare ADVS", "check ADVS", "check ADQS", "diagnose"}
 
 
-def test_an_answer_changes_what_is_checked(edited, run_both_ways):
+def test_an_answer_changes_what_a_finding_quotes(edited, run_both_ways):
     for side in "ab":
         edited.change(f"{side}/advs.csv", "SCORE")
-    edited.factor = "NOSUCH"
-    edited.write_settings()
     run_both_ways(edited.folder)
-    assert (
-        edited.case("answer", "ADVS.NOSUCH.dead_reference", "--by", "a", "--text", "2").status == 0
-    )
-    assert "an answer to a query amends" in run_both_ways(edited.folder, "--json").out
+    edited.case("accept", "ADVS.SCORE", "--as", "spec-wrong", "--by", "a", "--reason", "Odd.")
+    assert edited.case("answer", "ADVS.SCORE.slip", "--by", "b", "--text", "Halve it.").status == 0
+    assert "Answer to a query: Halve it." in run_both_ways(edited.folder, "--json").out
 
 
 def test_a_cache_of_another_installation_is_not_used(steps, monkeypatch):
