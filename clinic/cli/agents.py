@@ -94,7 +94,8 @@ def reconcile(options: Namespace) -> int:
         if advice.challenge:
             result = f"a challenge to {advice.challenge.side}"
             if command := report.commands.get(advice.finding):
-                result += f", not sent. {advice.held} To approve it: {command}"
+                result += f", not sent. {advice.held} "
+                result += f"To approve it, run this in the case's folder: {command}"
         elif advice.result == "explanation":
             result = "a draft explanation"
         else:
