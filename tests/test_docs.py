@@ -55,15 +55,26 @@ def text(page):
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("docs") / "demo"
-    assert main(["demo", str(folder)]) == 0
+    """A demo that was run in the folder `work`, and then moved out of it."""
+    folder = tmp_path_factory.mktemp("docs")
+    assert main(["demo", str(folder / "work" / "demo")]) == 0
+    return (folder / "work" / "demo").rename(folder / "demo")
+
+
+@pytest.fixture
+def work(demo, monkeypatch):
+    """An empty current folder. A copy of the demo is back at its own path here, so its caches hold."""
+    folder = demo.with_name("work")
+    shutil.rmtree(folder)
+    folder.mkdir()
+    monkeypatch.chdir(folder)
     return folder
 
 
 def test_the_demo_shows_all_four_grades_in_80_columns_and_can_be_repeated(
-    demo, cli, tmp_path, monkeypatch
+    demo, cli, work, monkeypatch
 ):
-    monkeypatch.chdir(shutil.copytree(demo, tmp_path / "demo").parent)
+    shutil.copytree(demo, "demo")
     monkeypatch.setenv("COLUMNS", "80")
     outcome = cli("demo")
     assert outcome.status == 0 and max(map(len, outcome.out.splitlines())) <= 80
@@ -74,9 +85,9 @@ def test_the_demo_shows_all_four_grades_in_80_columns_and_can_be_repeated(
         ("explainable", "TRT01A"),
     ):
         assert re.search(rf"^{grade} +ADSL.{finding} ", outcome.out, re.M)
-    assert "DM.ACTARM" in text(tmp_path / "demo" / "out" / "adrg.md")
-    assert len(list((tmp_path / "demo" / "ledger").glob("*.json"))) == 2
-    assert cli("demo", tmp_path).status == 2
+    assert "DM.ACTARM" in text(work / "demo" / "out" / "adrg.md")
+    assert len(list((work / "demo" / "ledger").glob("*.json"))) == 2
+    assert cli("demo", work).status == 2
 
 
 def edit(diff):
@@ -96,9 +107,8 @@ def run_r(code):
 
 
 @pytest.fixture
-def follow(cli, tmp_path, monkeypatch):
+def follow(cli, work, monkeypatch):
     """Does what a page says, in a temporary folder."""
-    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(ReviewServer, "serve_forever", lambda server: None)
 
     def run_command(line):

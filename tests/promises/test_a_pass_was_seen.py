@@ -28,23 +28,16 @@ from clinic.records.case import load_case
 from clinic.review.standing import last_standing
 from clinic.web.server import ReviewServer
 
-FORMATS = [
-    "xpt",
-    "sas7bdat",
-    "parquet",
-    "json",
+FORMATS = ["xpt", "sas7bdat", "parquet", "json", "rds", "csv", "xlsx", "program"]
+VARIANTS = [
     "ndjson",
     "dsjc",
-    "rds",
     "rda",
-    "csv",
     "tsv",
     "csv.gz",
-    "xlsx",
-    "program",
-]
+]  # their readers are those of the formats above
+ROUNDS = dict.fromkeys(FORMATS, 4) | dict.fromkeys(VARIANTS, 1)
 SEEDS = range(int(os.environ.get("CLINIC_SEEDS", 1)))
-ROUNDS = 4
 SIDES = ("production", "qc")
 PEOPLE = ("first", "second", "third")
 NUMBERS = ("AGE", "AVAL", "BASE", "CHG")
@@ -498,14 +491,14 @@ class Trial:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", ROUNDS)
 def test_nothing_passes_that_two_people_did_not_see(format, seed, cli, run_both_ways, tmp_path):
     trial = Trial(tmp_path, format, seed, cli, run_both_ways)
     with ReviewServer(load_case(tmp_path)) as trial.server:
         threading.Thread(target=trial.server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             trial.edit()
-            for _ in range(ROUNDS):
+            for _ in range(ROUNDS[format]):
                 trial.edit()
                 trial.run()
                 for _ in range(trial.random.randrange(4)):
