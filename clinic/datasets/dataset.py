@@ -12,6 +12,7 @@ import polars as pl
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from clinic.datasets.repeated_values import FEWEST_ROWS, RepeatedValues, repeated_values
 from clinic.datasets.values import normalised_frame, to_arrow, to_series, typed
 from clinic.datasets.variable import Variable
 from clinic.errors import ClinicError, did_you_mean
@@ -166,10 +167,30 @@ class Dataset:
 
     def frame(self, names: Iterable[str] | None = None, rows: Rows = ALL) -> pl.DataFrame:
         """Values to compute with: upper-case names, real dates, trimmed text, null for missing."""
-        names = self.names if names is None else dict.fromkeys(names)
-        stored = self.series(names, rows)
+        if names is None:
+            return self._as_meant(self.series(self.names, rows))
+        if rows is ALL and self.rows >= FEWEST_ROWS:
+            return pl.DataFrame([self._long_column(name.upper()) for name in dict.fromkeys(names)])
+        return self._as_meant(self.series(dict.fromkeys(names), rows))
+
+    def _as_meant(self, stored: list[pl.Series]) -> pl.DataFrame:
         columns = [typed(column, self.variable(column.name).type) for column in stored]
         return normalised_frame(pl.DataFrame(columns))
+
+    def _long_column(self, name: str) -> pl.Series:
+        """Checks and diagnosis ask for the same columns many times."""
+        if name not in self._repeated:
+            (stored,) = self.stored([name])
+            repeated = repeated_values(stored, name)
+            if repeated is None:
+                return self._as_meant([to_series(stored, name)]).to_series()
+            self._repeated[name] = repeated
+        distinct, codes = self._repeated[name]
+        return self._as_meant([distinct]).to_series().gather(codes)
+
+    @cached_property
+    def _repeated(self) -> dict[str, RepeatedValues]:
+        return {}
 
     def to_polars(self) -> pl.DataFrame:
         """All rows, with the file's own names. Every kind of missing value is null."""

@@ -26,7 +26,7 @@ from clinic.threads import batches, streamed
 
 _COMPRESS_CHAR, _COMPRESS_BINARY = "SASYZCRL", "SASYZCR2"
 _NUMERIC, _CHARACTER = 1, 2
-_BATCH_BYTES = 4 << 20
+_BATCH_BYTES = 8 << 20
 _IN_MEMORY_BYTES = 512 << 20
 # Where the row size subheader points to these two texts, in bytes from its end.
 _LABEL_FROM_END = 130

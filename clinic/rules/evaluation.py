@@ -64,6 +64,7 @@ class Tables:
         self._renumbered = renumbered or {}
         self._recent = RecentColumns()
         self.link = cache(self._make_link)
+        self._kind = cache(self._read_kind)
 
     def column(self, dataset: str, name: str) -> pl.Series:
         return self._recent.get((dataset, name), partial(self._read_column, dataset, name))
@@ -157,7 +158,7 @@ class Tables:
                 applies &= ~link.is_ambiguous(self.column(*variable))
         return applies
 
-    def _kind(self, variable: Reference) -> Kind | None:
+    def _read_kind(self, variable: Reference) -> Kind | None:
         return engine.kind_of_column(self.column(*variable).dtype)
 
     def _required_link(self, dataset: str, source: str) -> Link:

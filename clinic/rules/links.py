@@ -61,12 +61,13 @@ class Link:
         # One number for each combination of values joins several times faster than they do.
         self._record_keys = records.hash_rows().alias("key")
         row_keys = rows.hash_rows().to_frame("key")
-        first_records = (
-            self._record_keys.to_frame().with_row_index("record").unique("key", keep="first")
-        )
+        numbered = self._record_keys.to_frame().with_row_index("record")
+        if len(row_keys) * 8 < len(numbered):  # a few example rows
+            numbered = numbered.filter(self._record_keys.is_in(row_keys["key"].implode()))
+        first_records = numbered.unique("key", keep="first")
         matched = row_keys.join(first_records, "key", how="left", maintain_order="left")
         self.records = matched["record"]  # each row's first record, or null
-        self.is_unique = first_records.height == records.height
+        self.is_unique = first_records.height == numbered.height
 
     def is_ambiguous(self, values: pl.Series) -> pl.Series:
         """The rows that have several records, which differ in these values of the source."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 
 import polars as pl
 
-KEPT_BYTES = 128 << 20
+KEPT_BYTES = 64 << 20
 VIEW_BYTES = 16  # that Polars keeps for each text, beside its characters
 
 
