@@ -36,7 +36,7 @@ class _Cells(NamedTuple):
     """One column of a block of rows. Each cell still has its delimiter or its line end."""
 
     distinct: pa.Array
-    codes: Positions
+    codes: pa.Array  # the memory of so many small NumPy arrays would not go back to the system
 
 
 class TextRows(ABC):
@@ -51,7 +51,6 @@ class TextRows(ABC):
         self.delimiter = delimiter
         self.width = width
         self.rows = len(bounds) - 1
-        self._stored_rows = to_series(between(content, bounds))
         self._cells: list[CodedColumn] = []
 
     @abstractmethod
@@ -69,7 +68,7 @@ class TextRows(ABC):
             self._cells, other._cells = _pooled_cells([self, other])
 
     def stored_rows(self) -> pl.Series:
-        return self._stored_rows
+        return to_series(between(self.content, self.bounds))
 
     def parsed(self) -> "Dataset | TextGrid":
         cells = self._cells or _pooled_cells([self])[0]
@@ -81,14 +80,15 @@ class TextRows(ABC):
         block_starts = np.flatnonzero(np.diff(sizes.cumsum() // _BLOCK_BYTES)) + 1
 
         def block_cells(block: Positions) -> list[_Cells]:
-            return _coded(self._cells_in(self._stored_rows.gather(block), block), self.width)
+            lines = between(self.content, self.bounds).take(to_arrow(block))
+            return _coded(self._cells_in(lines, block), self.width)
 
         with self.file.unchanged(), parsing(self.file.path):
             return in_threads(block_cells, np.split(rows, block_starts))
 
-    def _cells_in(self, lines: pl.Series, rows: Positions) -> pa.Array:
+    def _cells_in(self, lines: pa.Array, rows: Positions) -> pa.Array:
         """The first row's cells, then the second's, and so on."""
-        _, bounds_buffer, text_buffer = lines.to_arrow().buffers()
+        _, bounds_buffer, text_buffer = lines.buffers()
         row_bounds = np.frombuffer(bounds_buffer, np.int64, len(lines) + 1)
         text = np.frombuffer(text_buffer, np.uint8)
         unquoted = _bits(text == ord(self.delimiter)) & ~_quoted(_bits(text == QUOTE))
@@ -98,10 +98,11 @@ class TextRows(ABC):
         ragged = np.flatnonzero(counts != self.width)
         if len(ragged):
             for place in ragged.tolist():
-                if lines[place].strip(f" \t\r\n{self.delimiter}".encode()):
+                if lines[place].as_py().strip(f" \t\r\n{self.delimiter}".encode()):
                     self.refuse_row(int(rows[place]), int(counts[place]))
             empty_row = self.delimiter.encode() * (self.width - 1)
-            return self._cells_in(lines.set(pl.Series(counts != self.width), empty_row), rows)
+            mended = to_series(lines).set(pl.Series(counts != self.width), empty_row)
+            return self._cells_in(mended.to_arrow(), rows)
 
         bounds = np.zeros(len(lines) * self.width + 1, np.int64)
         cell_ends = bounds[1:].reshape(len(lines), self.width)
@@ -170,7 +171,7 @@ def _quoted(quotes: Bits, is_open: bool = False) -> Bits:
 def _coded(cells: pa.Array, width: int) -> list[_Cells]:
     """One dictionary for all cells is the quickest to make. Each column then takes its part."""
     encoded = cells.dictionary_encode()
-    all_codes = _indices(encoded).reshape(-1, width)
+    all_codes = _as_numpy(encoded.indices).reshape(-1, width)
     texts = encoded.dictionary.cast(pa.large_string())
     renumbered = np.empty(len(texts), np.uint32)
     columns = []
@@ -180,13 +181,14 @@ def _coded(cells: pa.Array, width: int) -> list[_Cells]:
         is_used[codes] = True
         used = np.flatnonzero(is_used)
         renumbered[used] = np.arange(len(used))
-        small_codes = renumbered.take(codes).astype(np.min_scalar_type(len(used)))
+        small_type = pa.from_numpy_dtype(np.min_scalar_type(len(used)))
+        small_codes = to_arrow(renumbered.take(codes)).cast(small_type, safe=False)
         columns.append(_Cells(texts.take(to_arrow(used)), small_codes))
     return columns
 
 
-def _indices(encoded: pa.DictionaryArray) -> NDArray[np.int32]:
-    return np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
+def _as_numpy(codes: pa.Array) -> Positions:
+    return np.frombuffer(codes.buffers()[1], f"u{codes.type.byte_width}", len(codes))
 
 
 def _pooled_cells(files: list[TextRows]) -> list[list[CodedColumn]]:
@@ -212,9 +214,9 @@ def _pooled_cells(files: list[TextRows]) -> list[list[CodedColumn]]:
 def _joined(blocks: tuple[_Cells, ...]) -> tuple[pl.Series, Positions]:
     """One column's distinct cells in all blocks, and each row's code."""
     encoded = pa.concat_arrays([block.distinct for block in blocks]).dictionary_encode()
-    new_codes = _indices(encoded).astype(np.min_scalar_type(len(encoded.dictionary)))
+    new_codes = _as_numpy(encoded.indices).astype(np.min_scalar_type(len(encoded.dictionary)))
     codes, first = [], 0
     for block in blocks:
-        codes.append(new_codes[first:].take(block.codes))
+        codes.append(new_codes[first:].take(_as_numpy(block.codes)))
         first += len(block.distinct)
     return to_series(encoded.dictionary), np.concatenate(codes)
