@@ -50,7 +50,10 @@ def trace(options: Namespace) -> None:
     from clinic.review.standing import recorded_standing
 
     standing = recorded_standing(load_case(options.case))
-    for position, entry in enumerate(traced_entries(standing, options.finding)):
+    # A note in the ADRG lists its records with commas.
+    names = [name.strip() for given in options.names for name in given.split(",") if name.strip()]
+    entries = [entry for name in names or [""] for entry in traced_entries(standing, name)]
+    for position, entry in enumerate(entries):
         if position:
             print()
         say(trail(standing, entry))
@@ -139,7 +142,8 @@ def declare(commands: Commands) -> None:
 
     parser = commands.add(trace, case=True)
     parser.add_argument(
-        "finding",
+        "names",
+        nargs="+",
         metavar="FINDING",
         help="a finding, a variable, a query or the start of an entry's hash",
     )

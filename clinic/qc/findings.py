@@ -138,6 +138,7 @@ class Finding(Struct, kw_only=True):
     proved: bool | None = None  # with `caused_by`: fixing that finding is shown to remove this one
     follows_from: list[str] = []  # the findings that it is proved to follow from, all together
     at_fault: Fault | None = None  # who breaks the variable's rule, where it has one
+    method_digest: str | None = None  # of the spec's words on it; a decision is bound to them
     summary: str
     change: Literal["new", "changed", "unchanged"] | None = None  # since the case's last run
     decision: str | None = None  # the ledger entry that holds for it, or that last did

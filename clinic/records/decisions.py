@@ -49,6 +49,7 @@ class Cover(Struct, kw_only=True, omit_defaults=True):
     subjects: int = 0
     partial: bool = False  # the finding had other cells too
     shared: bool = False  # it is a knock-on of other findings too
+    method_digest: str | None = None  # the finding's; format 1 has none
     cells: str | None = None  # the hash of the attachment that lists them; a comment has none
 
 

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Mapping
 
 from clinic.qc.findings import Query
 from clinic.qc.query_causes import ABOUT_ROWS, LINT, topic_of
-from clinic.records.decisions import Entry
 from clinic.records.result import Result
 from clinic.reports.document import Block, Heading, Paragraph
 
@@ -29,8 +28,11 @@ def clarifications(
 
     `datasets` are those that the guide is about, or none if they are not known.
     """
+    queries = {query.id: query for query in result.queries}
     by_place = defaultdict(list)
     for entry in result.answers:
+        if queries[entry.topic].earlier_answer:  # the query is open again
+            continue
         if datasets and entry.datasets.isdisjoint(datasets):
             continue
         places = [place for place in entry.places if place.partition(".")[0] in datasets]
@@ -41,11 +43,10 @@ def clarifications(
 
     yield Heading(1, "Clarifications of the Specification")
     yield Paragraph(PREFACE)
-    queries = {query.id: query for query in result.queries}
     for place in sorted(by_place, key=adsl_first):
         yield Heading(2, titles.get(place, place))
         for entry, others in by_place[place]:
-            if question := _question(entry, queries[entry.topic]):
+            if question := _question(queries[entry.topic]):
                 yield Paragraph(question, "Question")
             yield Paragraph(entry.reason or "", "Answer of the specification's author")
             if others:
@@ -58,10 +59,9 @@ def adsl_first(place: str) -> tuple[bool, str]:
     return place.partition(".")[0] != "ADSL", place
 
 
-def _question(entry: Entry, query: Query) -> str | None:
+def _question(query: Query) -> str | None:
     """Without its example rows. The ledger has no question, so only one still raised is known."""
-    is_as_answered = bool(query.raised_by) and set(query.basis) <= set(entry.basis)
     may_be_quoted = query.raised_by == [LINT] or topic_of(query.id) in QUOTED_TOPICS
-    if not (is_as_answered and may_be_quoted):
+    if not (query.raised_by and may_be_quoted):
         return GENERAL_QUESTIONS.get(topic_of(query.id))
     return " ".join(line.partition(ABOUT_ROWS)[0] for line in query.text.splitlines())

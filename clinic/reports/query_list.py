@@ -1,7 +1,9 @@
 """The queries for the spec's author, for the terminal and as a workbook to fill in."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
+from zipfile import ZipFile
 
 from clinic.errors import ClinicError
 from clinic.files import write_whole
@@ -95,6 +97,20 @@ def _require_nothing_lost(path: Path, queries: Sequence[Query]) -> None:
             f"{path} has an answer to {rows[0]['Query']} that is not the one in the ledger. "
             "Record it with `clinic answer --from`, or name another file."
         )
+    has_more_columns = any(any(row[len(WIDTHS) :]) for row in sheets[SHEET])
+    if has_more_columns or _has_comments_or_formulas(path):
+        raise ClinicError(
+            f"{path} has a column, a comment or a formula that someone added, which would be lost. "
+            "Only text in the column Answer is an answer. Name another file."
+        )
+
+
+def _has_comments_or_formulas(path: Path) -> bool:
+    with ZipFile(path) as book:
+        parts = book.namelist()
+        sheets = [book.read(part) for part in parts if part.startswith("xl/worksheets/sheet")]
+    has_comments = any("comment" in part.lower() for part in parts)
+    return has_comments or any(re.search(rb"<f[ >]", sheet) for sheet in sheets)
 
 
 def _unrecorded_rows(

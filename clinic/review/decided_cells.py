@@ -174,8 +174,16 @@ def _check_findings(groups: list[DecidedCells], cells: RunCells) -> None:
             why = why_not_acceptable(finding, entry.ground, result)
             if entry.action == "accept" and why:
                 group.reopen(f"{finding.id}: now {why}.")
+            if group.is_root and _has_another_method(finding, group.cover):
+                group.reopen(f"The spec's method for {finding.id} has changed since this decision.")
             if not group.is_root and not _follows(finding, group, by_entry[entry.id]):
                 group.reopen(NOT_PROVED.format(finding.id, entry.topic))
+
+
+def _has_another_method(finding: Finding, cover: Cover) -> bool:
+    """A reason such as "the spec allows both" speaks of the spec as it was."""
+    digests = {finding.method_digest, cover.method_digest}
+    return None not in digests and len(digests) == 2
 
 
 def _follows(finding: Finding, group: DecidedCells, of_entry: list[DecidedCells]) -> bool:

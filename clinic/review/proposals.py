@@ -306,6 +306,7 @@ class Proposer:
             subjects=cells["subject"].drop_nulls().n_unique(),
             partial=cells.height < self.standing.undecided.sizes[origin.id],
             shared=any(finding is shared for shared in self.shared),
+            method_digest=finding.method_digest,
             cells=self.standing.ledger.attach(as_attachment(cells)),
         )
 

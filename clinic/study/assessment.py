@@ -13,6 +13,8 @@ from clinic.qc.context import Context
 from clinic.qc.discrepancies import discrepancies
 from clinic.qc.findings import CELLS, GRADES, Coverage, Discrepancy, Finding, Query
 from clinic.qc.grading import GradeRule, grade
+from clinic.qc.query_causes import text_digest
+from clinic.spec.answers import without_answers
 from clinic.study.cell_texts import CellTexts
 from clinic.study.finding_ids import give_ids
 
@@ -73,9 +75,21 @@ def assess(
     texts = CellTexts(context)
     for discrepancy in assessment.discrepancies:
         _name_causes(discrepancy)
+        discrepancy.finding.method_digest = _method_digest(discrepancy.finding, context)
         if context.with_evidence:
             texts.add_examples(discrepancy)
     return assessment
+
+
+def _method_digest(finding: Finding, context: Context) -> str | None:
+    """Of its variable's method, or of the dataset's if it is about rows."""
+    described = context.dataset_spec(finding.dataset)
+    if described is None or finding.kind not in ("values", "unmatched_rows", "check"):
+        return None
+    if finding.variable is None:
+        return text_digest(without_answers(described.method) or "")
+    variable = described.variable(finding.variable)
+    return text_digest(without_answers(variable.text) or "") if variable else None
 
 
 def _name_causes(discrepancy: Discrepancy) -> None:

@@ -43,7 +43,8 @@ CHECKS_TOPICS = {
     "type": STORAGE_TOPIC,
 }
 QUOTED = re.compile(r"'.+?'")
-BARE_ANSWER = re.compile(r"((yes|no|y|n|ok|okay|right|correct|agreed|confirmed)\b\W*)+", re.I)
+BARE_WORDS = "yes|no|y|n|ok|okay|right|correct|agreed|confirmed|tbd|tbc|todo|pending|n/?a"
+BARE_ANSWER = re.compile(rf"\W*(({BARE_WORDS})\b\W*)*", re.I)
 
 
 @dataclass
@@ -86,8 +87,11 @@ def answer_from_workbook(case: Case, path: Path, *, by: str) -> LedgerRequest:
     """Records all the new answers in a workbook of queries, or none if one is refused."""
     with writing(case, by, None, None, needs_run=False) as request:
         listed = _listed(case, request.standing)
-        for query, text in new_answers(path, listed.queries):
-            _record_answer(request, listed.spec, query, text)
+        try:
+            for query, text in new_answers(path, listed.queries):
+                _record_answer(request, listed.spec, query, text)
+        except ClinicError as error:
+            raise ClinicError(f"{error} No answer was recorded.") from None
     return request
 
 
@@ -95,7 +99,7 @@ def _record_answer(request: LedgerRequest, spec: Spec | None, query: Query, text
     text = required(text=text)["text"]
     if BARE_ANSWER.fullmatch(text):
         raise ClinicError(
-            f'The answer to {query.id} is only "{text}" Write a full statement, such as '
+            f'The answer "{text}" to {query.id} says too little. Write a full statement, such as '
             '"ENDDT means RFENDT". Programmers and reviewers may read it without the question.'
         )
     request.require_seen(query.id, lambda entry: entry.query == query.id)

@@ -6,6 +6,7 @@ import docx
 import polars as pl
 
 import clinic
+from clinic.cli import main
 from clinic.qc.findings import Query
 from clinic.qc.query_causes import ABOUT_ROWS
 from clinic.records.decisions import Entry
@@ -67,6 +68,27 @@ def test_an_answer_is_a_note_until_it_is_withdrawn(study):
     assert "Clarifications" not in body(study)
 
 
+def test_an_explanation_is_no_note_once_its_method_has_changed(study):
+    def run_with(method, label="Age"):
+        variables = f"{{name: AGE, label: {label}, method: {method}}}"
+        spec = f"datasets: {{ADSL: {{keys: [USUBJID], variables: [{variables}]}}}}"
+        (study.folder / "spec.yaml").write_text(spec, encoding="utf-8")
+        study.configure(spec="spec.yaml")
+        study.run()
+
+    run_with("Age in years")
+    explained(study, "ADSL.AGE")
+    run_with("Age  in years", label="Years")
+    assert study.statuses["ADSL.AGE"] == "approved" and TEXTS["reason"] in body(study)
+    run_with("Age in years at first dose")
+    assert study.statuses["ADSL.AGE"] == "open" and TEXTS["reason"] not in body(study)
+    assert "method for ADSL.AGE has changed" in study.result.reopened["ADSL.AGE"].why[0]
+
+    assert main(["confirm", str(study.folder), "ADSL.AGE", "--by", "programmer"]) == 0
+    approve(study.case, "ADSL.AGE", by="qc-lead")
+    assert study.statuses["ADSL.AGE"] == "approved"
+
+
 def test_a_departure_from_the_spec_is_a_note_until_the_spec_is_corrected(study):
     def run_with(spec):
         (study.folder / "spec.yaml").write_text(spec, encoding="utf-8")
@@ -104,6 +126,9 @@ def test_answers_name_no_subject_and_no_dataset_that_is_not_submitted():
     text = markdown_bytes(list(clarifications(result, {"ADSL", "ADAE"}, {}))).decode()
     assert re.findall("### (.*)", text) == ["ADSL.RACE", "ADAE.AGE"]
     assert "Is it so?" in text and "S-01" not in text and "ADVS" not in text
+
+    queries[0].earlier_answer = "It was given before the question changed."
+    assert "ADAE.AGE\n" not in markdown_bytes(list(clarifications(result, {"ADAE"}, {}))).decode()
 
 
 def test_a_note_names_what_else_it_covers(study):
@@ -198,3 +223,12 @@ def test_a_wildcard_lists_the_note_that_it_leaves(study):
     (entry,) = note(study.case, "ADSL.RACE", by="programmer", reason="As collected.").entries
     left = approve(study.case, "*", by="qc-lead").left
     assert f"the note on ADSL.RACE (entry {entry.short})" in left
+
+
+def test_the_records_of_a_joined_note_are_traced_as_it_lists_them(study, cli):
+    study.deliver("qc", AGE={0: 51}, RACE={1: "ASIAN"})
+    study.run()
+    explained(study, "ADSL.AGE", "ADSL.RACE")
+    records = re.search(r"QC record (\w+, \w+)", body(study))[1]
+    traced = cli("trace", study.folder, *records.split()).out
+    assert "ADSL.AGE" in traced and "ADSL.RACE" in traced

@@ -5,6 +5,7 @@ import json
 import openpyxl
 import polars as pl
 import pytest
+from openpyxl.comments import Comment
 
 from clinic.qc.context import Context, Work
 from clinic.qc.findings import LogEntry
@@ -161,7 +162,12 @@ def test_an_answer_is_replaced_and_withdrawn_with_no_run(cli, case, listed, answ
 
 @pytest.mark.parametrize(
     ("query", "text", "words"),
-    [(UNKNOWN[:-1], "So.", UNKNOWN), (UNKNOWN, " ", "blank"), (UNKNOWN, "Yes.", "full statement")],
+    [
+        (UNKNOWN[:-1], "So.", UNKNOWN),
+        (UNKNOWN, " ", "blank"),
+        (UNKNOWN, "Yes.", "full statement"),
+        (UNKNOWN, "TBD?", "full statement"),
+    ],
 )
 def test_a_bad_answer_records_nothing(case, answer, query, text, words):
     outcome = answer(query, text)
@@ -234,6 +240,24 @@ def test_the_workbook_keeps_text_as_text_and_never_loses_a_typed_answer(cli, cas
     assert cli("queries", case, "-o", file).status == 0
     openpyxl.Workbook().save(file)
     assert "not a list of queries" in cli("queries", case, "-o", file).err
+
+
+@pytest.mark.parametrize(
+    ("cell", "attribute", "typed"),
+    [
+        ("G2", "value", "Ask Data Management."),
+        ("F2", "value", "=RFENDT"),
+        ("F2", "comment", Comment("It is RFENDT.", "author")),
+    ],
+)
+def test_a_workbook_is_not_replaced_if_something_was_added_to_it(cli, case, cell, attribute, typed):
+    file = case / "queries.xlsx"
+    cli("queries", case, "-o", file)
+    book = openpyxl.load_workbook(file)
+    setattr(book.active[cell], attribute, typed)
+    book.save(file)
+    before = file.read_bytes()
+    assert "would be lost" in cli("queries", case, "-o", file).err and file.read_bytes() == before
 
 
 def test_a_workbook_answers_only_the_questions_that_it_shows(cli, case, listed, answer):
