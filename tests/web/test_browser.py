@@ -196,6 +196,7 @@ def test_a_second_tab_decides_only_on_what_it_has_shown(study, server, open_tab)
     withdraw(study.case, first_part.id, by="qc-lead")
     # The list follows what others do. The finding that is being read stays as it was shown.
     expect(stale.page.locator("#stale")).to_be_visible()
+    expect(stale.page.locator("main")).to_have_css("filter", "grayscale(1)")
     expect(stale.rows).to_have_text([re.compile("S-03")])
     assert "out of date" in stale.refusal("Accept")
 
