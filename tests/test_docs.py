@@ -166,6 +166,7 @@ def test_an_r_programmer_reaches_a_pass(follow, demo, cli, workbook):
     assert "ADSL.AGEGR1" in text(Path("check/report.html"))
     result = cli("run", ".", "--json").json
     assert result["verdict"] == "pass" and not result["findings"]
+    assert "adam/adsl.xpt" in [file["path"] for file in result["other_files"]]
 
 
 def test_a_qc_lead_signs_off_two_data_cuts(follow, cli):

@@ -9,7 +9,7 @@ from pathlib import Path
 from clinic.datasets.deliveries import Deliveries
 from clinic.datasets.folder_contents import CLINIC_REPORT, FolderContents, folder_contents
 from clinic.errors import ClinicError
-from clinic.execution import command_line, r_projects, visibility
+from clinic.execution import command_line, output_cache, r_projects, visibility
 from clinic.execution.digests import content_digest
 from clinic.execution.named_variables import callers_variables, variable_digest
 from clinic.execution.program_files import dataset_of
@@ -41,6 +41,8 @@ class CaseFiles:
 
 def hash_case_files(case: Case, hidden: Collection[Path] = ()) -> CaseFiles:
     files = list_case_files(case, hidden)
+    for dataset, path in submitted_files(case).items():
+        files.setdefault(path, dataset)
     paths = [relative(file, case.folder) for file in files]
     digests = in_threads(lambda file: _digest(case, file), files)
     case_files = CaseFiles(
@@ -79,6 +81,27 @@ def list_case_files(case: Case, hidden: Collection[Path] = ()) -> dict[Path, str
     files |= _delivered_files(case_deliveries(case, spec, hidden))
     files[case.file] = None  # a sign-off records the settings that bear on its dataset instead
     return files
+
+
+def submitted_files(case: Case) -> dict[str, Path]:
+    """By dataset, the study's own file at the place where the base's program last wrote it.
+
+    That place is known only once the program has run, so `list_case_files` cannot have these.
+    """
+    side, implementer = next(iter(case.implementers.items()))
+    if not (implementer.programs and case.adam):
+        return {}
+    datasets: list[str] = []
+    with suppress(ClinicError):
+        spec = case_spec(case)
+        datasets = list(spec.datasets) if spec else []
+    folders = {relative(folder, case.folder): folder for folder in case.adam}
+    files = {}
+    for dataset in datasets:
+        record = output_cache.last_record(output_cache.folder_of(case, side, dataset))
+        if record and record.adam_folder in folders:
+            files[dataset] = folders[record.adam_folder] / record.output
+    return {dataset: path for dataset, path in files.items() if path.is_file()}
 
 
 def case_spec(case: Case) -> Spec | None:

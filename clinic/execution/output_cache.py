@@ -12,6 +12,7 @@ from clinic.execution.digests import content_digest
 from clinic.execution.jobs import Job
 from clinic.execution.named_variables import variable_values
 from clinic.files import sha256, write_whole
+from clinic.records.case import Case
 
 RECORD, LOG = "seal.json", "program.log"
 
@@ -21,6 +22,7 @@ class CachedOutput(Struct, kw_only=True):
 
     fingerprint: str
     output: str  # the name of the dataset's file
+    adam_folder: str | None  # where the program wrote it, from the case's folder; or $CLINIC_OUT
     files: dict[str, str]  # the hash of each file in the folder
     packages: dict[str, str] = {}  # the version of each that the program loaded
 
@@ -41,24 +43,45 @@ def fingerprint(job: Job, sandbox: str | None, sdtm: Mapping[str, str], software
     return hashlib.sha256(msgspec.msgpack.encode(parts, enc_hook=str)).hexdigest()
 
 
-def store(folder: Path, fingerprint: str, output: Path, packages: dict[str, str]) -> CachedOutput:
+def store(
+    folder: Path,
+    fingerprint: str,
+    output: Path,
+    packages: dict[str, str],
+    adam_folder: str | None = None,
+) -> CachedOutput:
     """Writes the record of a finished run. It comes last, so a folder left by a kill has none."""
     hashes = {path.name: sha256(path) for path in folder.iterdir()}
     cached = CachedOutput(
-        fingerprint=fingerprint, output=output.name, files=hashes, packages=packages
+        fingerprint=fingerprint,
+        output=output.name,
+        adam_folder=adam_folder,
+        files=hashes,
+        packages=packages,
     )
     write_whole(folder / RECORD, msgspec.json.encode(cached))
     return cached
 
 
+def folder_of(case: Case, side: str, dataset: str) -> Path:
+    return case.state / "sides" / side / dataset.lower()
+
+
+def last_record(folder: Path) -> CachedOutput | None:
+    try:
+        return msgspec.json.decode((folder / RECORD).read_bytes(), type=CachedOutput)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
 def look_up(folder: Path, fingerprint: str) -> CachedOutput | None:
     """The folder's record, if it is for this fingerprint and none of its files was altered."""
+    cached = last_record(folder)
+    if cached is None or cached.fingerprint != fingerprint:
+        return None
     try:
-        cached = msgspec.json.decode((folder / RECORD).read_bytes(), type=CachedOutput)
-        if cached.fingerprint != fingerprint:
-            return None
         hashes = {name: sha256(folder / name) for name in cached.files}
-    except (OSError, msgspec.DecodeError):
+    except OSError:
         return None
     return cached if hashes == cached.files else None
 

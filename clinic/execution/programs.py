@@ -50,6 +50,7 @@ class ProgramRun:
     sandbox: str | None
     seconds: float
     packages: dict[str, str] = field(default_factory=dict)  # the versions of those that it loaded
+    adam_folder: Path | None = None  # the study's folder in whose copy it wrote `output`
 
     @property
     def tail(self) -> str:
@@ -96,9 +97,19 @@ def run_program(job: Job) -> ProgramRun:
         files = {Path(shutil.move(path, job.out / path.name)) for path in written}
 
     output = None if problem else job.out / outputs[0].name
+    adam_folders = {study.place_of(folder): folder for folder in job.adam_folders}
+    adam_folder = None if problem else adam_folders.get(outputs[0].parent)
     seconds = time.monotonic() - started
     return ProgramRun(
-        problem, process.exit_code, log, output, sorted(files), sandbox, seconds, packages
+        problem,
+        process.exit_code,
+        log,
+        output,
+        sorted(files),
+        sandbox,
+        seconds,
+        packages,
+        adam_folder,
     )
 
 

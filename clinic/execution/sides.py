@@ -143,7 +143,7 @@ class SideRunner:
                 self._derive(dataset, upstream)
 
     def _job(self, dataset: str) -> Job:
-        out = self.folder / dataset.lower()
+        out = output_cache.folder_of(self.case, self.name, dataset)
         return Job(self.case, self.name, dataset, self.spec, out, self.upstream, hidden=self.hidden)
 
     def _program_text(self, dataset: str) -> str | None:
@@ -228,7 +228,8 @@ class SideRunner:
         log = job.out / output_cache.LOG
         log.write_text(run.log, encoding="utf-8", newline="")
         if run.output:
-            return output_cache.store(job.out, fingerprint, run.output, run.packages)
+            adam_folder = relative(run.adam_folder, self.case.folder) if run.adam_folder else None
+            return output_cache.store(job.out, fingerprint, run.output, run.packages, adam_folder)
 
         for path in run.files:
             if path != log:

@@ -62,6 +62,8 @@ ROW_KINDS: tuple[Kind, ...] = ("unmatched_rows", "duplicate_keys")
 DIFFERENCES: tuple[Kind, ...] = ("values", *ROW_KINDS, "missing_variable", "type_conflict")
 Fault = Literal["base", "compare", "both"]
 BOTH = "both"  # the `side` of a check that the two sides fail alike
+# The `check` of a stale finding on a file in the study's ADaM folder that is not what was compared.
+SUBMITTED_FILE = "submitted_file"
 COMMONEST_VALUES = "Most common values"  # the title of a check's table of evidence
 STORAGE_CHECKS = ("type", "width")  # of a variable against the type and the length in the spec
 

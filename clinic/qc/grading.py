@@ -13,7 +13,16 @@ from clinic import cdisc
 from clinic.qc import minor_attributes, minor_values
 from clinic.qc.attributes import ATTRIBUTES
 from clinic.qc.context import Context
-from clinic.qc.findings import BOTH, KINDS, STORAGE_CHECKS, Discrepancy, Finding, Grade, Kind
+from clinic.qc.findings import (
+    BOTH,
+    KINDS,
+    STORAGE_CHECKS,
+    SUBMITTED_FILE,
+    Discrepancy,
+    Finding,
+    Grade,
+    Kind,
+)
 
 # The rule's name for a kind that has one grade. Otherwise it is the kind.
 RULES_OF_KINDS = {"stale": "older than its inputs"}
@@ -66,6 +75,8 @@ def grade(
             return rule.grade, f"the case's rule {number}{reason}"
     if finding.pattern == "older_inputs":
         return "critical", "older than its inputs, and copied values differ"
+    if finding.check == SUBMITTED_FILE:
+        return "major", "not the file that was compared"
     if grade_of_kind := KINDS[finding.kind].grade:
         return grade_of_kind, RULES_OF_KINDS.get(finding.kind, finding.kind.replace("_", " "))
     if finding.dataset in context.base.tables and finding.variable in TABLE_GRADES:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from clinic.qc.findings import STORAGE_CHECKS, Finding, Query
+from clinic.qc.findings import STORAGE_CHECKS, SUBMITTED_FILE, Finding, Query
 from clinic.qc.summary import DatasetSummary
 
 LINT = "lint"  # in `raised_by`
@@ -72,7 +72,8 @@ def show_on_findings(
         for place in places_of(query):
             by_place[place, is_about_storage].append(query.id)
     for finding in findings:
-        if finding.check in ATTRIBUTE_CHECKS or finding.kind in ("log", "not_compared"):
+        is_about_a_file = finding.kind in ("log", "not_compared") or finding.check == SUBMITTED_FILE
+        if finding.check in ATTRIBUTE_CHECKS or is_about_a_file:
             continue
         variables = [finding.variable]
         if finding.kind == "unmatched_rows":

@@ -11,7 +11,7 @@ from clinic.diagnosis.attribute_table import attribute_findings, is_on_attribute
 from clinic.diagnosis.reruns import Programs
 from clinic.qc.context import Context
 from clinic.qc.discrepancies import discrepancies
-from clinic.qc.findings import CELLS, GRADES, Coverage, Discrepancy, Finding, Query
+from clinic.qc.findings import CELLS, GRADES, SUBMITTED_FILE, Coverage, Discrepancy, Finding, Query
 from clinic.qc.grading import GradeRule, grade
 from clinic.qc.query_causes import text_digest
 from clinic.spec.answers import without_answers
@@ -62,9 +62,9 @@ def assess(
     attributes = [it for it in [*differences, *checks] if is_on_attributes(it.finding)]
     differences = [it for it in differences if not is_on_attributes(it.finding)]
     of_one_side = [it for it in checks if not is_on_attributes(it.finding)]
-    of_one_side += [it for it in others if it.finding.kind == "stale"]
+    of_one_side += [it for it in others if _is_older_than_inputs(it.finding)]
     every = diagnose(differences, context, of_one_side, programs)
-    every += [it for it in others if it.finding.kind != "stale"]
+    every += [it for it in others if not _is_older_than_inputs(it.finding)]
     grade_of = partial(grade, context=context, primary=primary, rules=rules)
     for discrepancy in every:
         discrepancy.finding.grade, discrepancy.finding.rule = grade_of(discrepancy)
@@ -90,6 +90,11 @@ def _method_digest(finding: Finding, context: Context) -> str | None:
         return text_digest(without_answers(described.method) or "")
     variable = described.variable(finding.variable)
     return text_digest(without_answers(variable.text) or "") if variable else None
+
+
+def _is_older_than_inputs(finding: Finding) -> bool:
+    """Such a dataset may explain differences. A submitted file was not compared, so it cannot."""
+    return finding.kind == "stale" and finding.check != SUBMITTED_FILE
 
 
 def _name_causes(discrepancy: Discrepancy) -> None:

@@ -18,7 +18,7 @@ from clinic.datasets.dataset import Dataset, Positions
 from clinic.qc.attributes import attribute_text
 from clinic.qc.comparison import Comparison
 from clinic.qc.context import Context
-from clinic.qc.findings import STORAGE_CHECKS, Discrepancy
+from clinic.qc.findings import STORAGE_CHECKS, SUBMITTED_FILE, Discrepancy
 from clinic.qc.text import as_text, text_frame
 from clinic.review.attribute_cells import variable_and_attribute
 from clinic.review.cell_digests import BASE_AT_FAULT, delimited, digests
@@ -51,6 +51,10 @@ class Binding:
         if finding.kind == "missing_dataset":
             whole = [self._columns(dataset, dataset.names, ()) for dataset in datasets.values()]
             return _same_for_all(cells, whole)
+        if finding.check == SUBMITTED_FILE and "base" in datasets:
+            # Its key has the hash of the submitted file. This adds the output that it differs from.
+            names = _compared_names(datasets["base"], comparison)
+            return _same_for_all(cells, [self._columns(datasets["base"], names, keys)])
         if finding.kind in ("missing_variable", "type_conflict") and not has_rows:
             name = finding.variable or ""
             having = [dataset for dataset in datasets.values() if name in dataset]

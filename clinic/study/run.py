@@ -17,6 +17,7 @@ from clinic.execution.case_files import (
     case_spec,
     hash_case_files,
     list_case_files,
+    submitted_files,
 )
 from clinic.execution.delivered import take_delivered
 from clinic.execution.digests import Installations
@@ -68,6 +69,7 @@ from clinic.study.results import (
 )
 from clinic.study.run_inputs import case_cache, dataset_inputs, shared_files, side_inputs
 from clinic.study.seal_remarks import add_seal_remarks
+from clinic.study.submitted_files import stale_submitted_file
 from clinic.study.table_items import (
     compare_if_readable,
     compare_tables,
@@ -107,6 +109,7 @@ def run_case(
         files = hash_case_files(case, hidden)
         _record_files(run.result, case_run, files)
         snapshot.require_unchanged()
+        case_run.submitted_snapshot.require_unchanged()
         case_run.cache.save()
 
         with reports_lock(case):
@@ -167,6 +170,7 @@ class CaseRun:
             Preflight(case, self.spec, self.names, self.deliveries, sdtm, hidden).require_ready()
 
         self.base, self.other = self._get_both_sides()
+        self.submitted_snapshot = Snapshot(lambda: submitted_files(case).values())
         self.context = Context(
             self.base.work,
             self.other.work,
@@ -189,6 +193,7 @@ class CaseRun:
         for name in self.names:
             if name not in failed:
                 self._compare_dataset(name, obstacles)
+        self._check_submitted_files(obstacles)
         check_graded_names(case, context, self.all_names)
         account = self._account_for_files(obstacles)
         in_tables, limits = differences_and_checks(context)
@@ -325,6 +330,14 @@ class CaseRun:
         else:
             sides = context.base.name, context.compare.name
             obstacles.discrepancies.append(missing_table(name, paths, sides))
+
+    def _check_submitted_files(self, obstacles: Obstacles) -> None:
+        for name, submitted in submitted_files(self.case).items():
+            output = _file_of(self.base.work, name)
+            if output and name in self.names:
+                obstacles.discrepancies += stale_submitted_file(
+                    self.case, self.context, name, submitted, output
+                )
 
     def _account_for_files(self, obstacles: Obstacles) -> FileAccount:
         account = FileAccount(self.deliveries, list(self.case.implementers), self.case.folder)

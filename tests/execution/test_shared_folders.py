@@ -19,6 +19,7 @@ QC = """
         for line in source:
             target.write(line)
 """
+OWN_FILE = 'USUBJID\n"A"\n"B"\n'  # the values that production writes, in other bytes
 LIST_FILES = """
 import os
 for parent, _, names in os.walk("."):
@@ -37,7 +38,7 @@ def laid_out(study):
     study.write("setup.py", 'SDTM, ADAM = "sdtm", "adam"\n')
     study.write("programs/adsl.py", PRODUCTION)
     study.write("programs/qc_adsl.py", QC)
-    study.write("adam/adsl.csv", "USUBJID\nOLD\n")
+    study.write("adam/adsl.csv", OWN_FILE)
     study.lay_out = configure
     configure()
     return study
@@ -119,7 +120,7 @@ def test_an_unconfined_side_leaves_the_folders_untouched_too(laid_out, cli, monk
 
     laid_out.write("setup.py", f'SDTM, ADAM = "sdtm", "{laid_out.folder}/adam"\n')
     assert "Absolute paths need bubblewrap" in cli("run", laid_out.folder).err
-    assert (laid_out.folder / "adam/adsl.csv").read_bytes() == b"USUBJID\nOLD\n"
+    assert (laid_out.folder / "adam/adsl.csv").read_text() == OWN_FILE
 
 
 def test_a_copy_in_a_common_folder_is_untrusted(laid_out, confined, cli):

@@ -44,7 +44,7 @@ def write_data(folder, workbook):
     files = {
         "sdtm/dm.csv": "USUBJID,AGE\nA,64\nB,65\n",
         "sdtm/ae.csv": "USUBJID,AESEQ\nA,1\nB,1\nB,2\n",
-        "adam/adsl.csv": "USUBJID,AGE,AGEGR1\nOLD,1,<65\n",
+        "adam/adsl.csv": "USUBJID,AGE,AGEGR1\nA,64,<65\nB,65,>=65\n",
     }
     write(folder, files)
     workbook({"Datasets": DATASETS, "Variables": VARIABLES}, folder / "adam/adam-spec.xlsx")
