@@ -1,12 +1,14 @@
 """A dataset's values against their rules."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import polars as pl
 
-from clinic.checks.checked import Breach, Checked, Question, Reports, Unchecked
+from clinic.checks.checked import Breach, Breaches, Checked, Question, Reports, Unchecked
 from clinic.datasets.values import TEMPORAL
-from clinic.rules.judging import allows_one_value, is_wholesale, judge
+from clinic.rules.judging import allows_one_value, judge
+from clinic.rules.lookups import parent_number
 from clinic.rules.notation import RuleError
 from clinic.rules.rule import Rule
 from clinic.rules.rules_file import FILE_NAME, RECORDS
@@ -20,9 +22,21 @@ def values(data: Checked) -> Reports:
         yield from sound
         if ruling.reason or len(sound) < len(ruling.rules):
             # The method is read in part, or may be a slip, so ADaM's definition has a say.
+            has_slip = any(_is_mostly_wrong(report) for report in reports)
             for rule in ruling.definitions:
-                yield from filter(_is_sound, _held_to(data, rule))
+                yield from _held_to_definition(data, rule, has_slip)
         yield from (report for report in reports if not _is_sound(report))
+
+
+def _held_to_definition(data: Checked, rule: Rule, has_slip: bool) -> Breaches:
+    """A method may replace a formula of ADaM's. But a namesake should keep its values."""
+    for report in _held_to(data, rule):
+        if not isinstance(report, Breach):
+            continue
+        if not report.is_mostly_wrong:
+            yield report
+        elif rule.check == "copy" and not has_slip:  # a slip is reported already
+            yield replace(report, may_be_misread=True)
 
 
 def unused_entries(data: Checked) -> Iterator[Question]:
@@ -40,6 +54,10 @@ def about_failed_rule(rule: Rule, error: RuleError) -> Question:
 
 def _is_sound(report: object) -> bool:
     return isinstance(report, Breach) and not report.is_mostly_wrong
+
+
+def _is_mostly_wrong(report: object) -> bool:
+    return isinstance(report, Breach) and report.is_mostly_wrong
 
 
 def _held_to(data: Checked, rule: Rule) -> Reports:
@@ -70,10 +88,27 @@ def _held_to(data: Checked, rule: Rule) -> Reports:
             pattern="rounding" if judgement.is_rounding else None,
             rule=rule.sql if rule.origin == "file" else None,
             is_mostly_wrong=judgement.is_mostly_wrong,
-            may_be_misread=rule.is_guess and is_wholesale(judgement.wrong, judgement.applies),
+            may_be_misread=rule.is_guess and judgement.is_wholesale,
+            is_shallow=rule.origin != "file" and not rule.reads and not rule.is_exact,
         )
+        if source := _source_with_several_records(data, rule):
+            reason = f"a row that matches several records of {source} may follow any of them"
+            yield Unchecked(rule.variable, data.ruling(rule.variable).reason or reason)
     else:
         yield Unchecked(rule.variable, _why_it_applies_to_no_row(data, rule))
+
+
+def _source_with_several_records(data: Checked, rule: Rule) -> str | None:
+    """The source in which a copy, or a lookup in SUPP--, cannot tell each row's own record."""
+    for source in rule.reads:
+        is_renumbered = parent_number(source.dataset) in data.book.renumbered[data.name]
+        if rule.check == "lookup" and is_renumbered:
+            return source.dataset
+        if rule.check == "copy" and source.dataset != data.name:
+            link = data.tables.link(data.name, source.dataset)
+            if link and link.is_ambiguous(data.tables.column(*source)).any():
+                return source.dataset
+    return None
 
 
 def _why_it_applies_to_no_row(data: Checked, rule: Rule) -> str:

@@ -33,6 +33,7 @@ class Breach:
     rule: str | None = None  # as SQL
     is_mostly_wrong: bool = False  # which suggests a slip in the spec
     may_be_misread: bool = False  # the spec's words may not have been meant as a rule
+    is_shallow: bool = False  # it passes any valid value, so it does not count as a check
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Question:
 
 @dataclass
 class Unchecked:
-    """A rule that could not be evaluated."""
+    """A rule that could not be evaluated, or only in part."""
 
     variable: str
     reason: str

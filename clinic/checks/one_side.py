@@ -90,7 +90,8 @@ def _run(data: Checked, side: str, checks: Iterable[Check]) -> Outcome:
 def _add_breach(outcome: Outcome, breach: Breach, untold: dict[str | None, pl.Series]) -> None:
     """`untold` has, for each variable, the rows that no breach has reported yet."""
     variable = breach.variable
-    if variable and breach.check not in (*SHALLOW, *outcome.checked_by[variable]):
+    is_shallow = breach.is_shallow or breach.check in SHALLOW
+    if variable and not is_shallow and breach.check not in outcome.checked_by[variable]:
         outcome.checked_by[variable].append(breach.check)
     if isinstance(breach.wrong, pl.DataFrame):
         outcome.breaches.append(breach)

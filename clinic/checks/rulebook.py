@@ -20,7 +20,7 @@ from clinic.rules.catalog import Catalog, Reference
 from clinic.rules.evaluation import DatasetCatalog, Tables
 from clinic.rules.method_words import Wording
 from clinic.rules.notation import RuleError
-from clinic.rules.parsing import Expression, is_missing, parse
+from clinic.rules.parsing import Expression, parse
 from clinic.rules.resolving import is_on_row, reference, resolve
 from clinic.rules.rule import Rule
 from clinic.rules.rules_file import RECORDS, Entries, RuleEntry, as_rule, read_rules
@@ -142,7 +142,7 @@ class RuleBook:
         definitions = adam_definitions.definitions(target, wording, self.baseline_keys(dataset))
         is_made_anew = (stated.origin or "").lower() in ("derived", "assigned")
         if is_made_anew or not general.is_remark:
-            definitions = [_as_rederived(rule) for rule in definitions]
+            definitions = [_as_rederived(rule, self.catalog) for rule in definitions]
         if ruling.rules:
             ruling.definitions = [self._on_its_rows(rule) for rule in definitions]
         elif not stated.rules and not is_qualified_copy:
@@ -246,11 +246,19 @@ def _is_stale(entry: RuleEntry, stated: str) -> bool:
     return entry.is_stale(stated)
 
 
-def _as_rederived(rule: Rule) -> Rule:
-    """A namesake that the spec derives may fill the gaps of its source, or recode it throughout."""
+def _as_rederived(rule: Rule, catalog: Catalog) -> Rule:
+    """A namesake that the spec derives may fill the gaps of its source, or recode it throughout.
+
+    In a source that is only ever Y or blank, a blank means no. So Y does not fill a gap there.
+    """
     if rule.check != "copy":
         return rule
-    return replace(_limited(rule, exp.not_(is_missing(rule.value.copy()))), is_guess=True)
+    (source,) = rule.reads
+    text = f"cast(OTHER.{source.variable} AS VARCHAR)"
+    is_flag = f"(SELECT min({text}) = 'Y' AND max({text}) = 'Y' FROM {source.dataset} AS OTHER)"
+    is_set = f"cast(`{rule.variable}` AS VARCHAR) = 'Y'"
+    rows = parse(f"{source} IS NOT NULL OR ({is_set} AND {is_flag})")
+    return replace(_limited(rule, resolve(rows, rule.dataset, catalog)), is_guess=True)
 
 
 def _any_of(conditions: list[Expression]) -> Expression:

@@ -41,10 +41,15 @@ class Judgement:
     doubts: list[Doubt] = field(default_factory=list)
     is_rounding: bool = False  # every wrong value is within the unit that the rule rounds to
     is_usable: bool = True  # false if the rule looks for something that the data does not have
+    matches_elsewhere: int = 0  # rows outside `applies` that equal one of their several records
 
     @property
     def is_mostly_wrong(self) -> bool:
-        return 2 * self.wrong.sum() > self.applies.sum()
+        return 2 * self.wrong.sum() > self.applies.sum() + self.matches_elsewhere
+
+    @property
+    def is_wholesale(self) -> bool:
+        return self.is_mostly_wrong and self.wrong.sum() >= FEWEST_WHOLESALE
 
 
 def is_wholesale(wrong: pl.Series, applies: pl.Series) -> bool:
@@ -102,9 +107,9 @@ def judge(tables: Tables, rule: Rule) -> Judgement:
 
     likeliest = _values(tables, rule, rule.value, found)
     wrong = allowed_by_none(rule.value, applies & _differs(found, likeliest, allowance), skip=1)
-    if (is_in_no_record := _copy_of_no_record(tables, rule, found)) is not None:
-        applies, wrong = applies | is_in_no_record, wrong | is_in_no_record
-    judgement = Judgement(applies, likeliest, wrong)
+    is_in_no_record, matches = _among_several_records(tables, rule, found)
+    applies, wrong = applies | is_in_no_record, wrong | is_in_no_record
+    judgement = Judgement(applies, likeliest, wrong, matches_elsewhere=matches)
     if rule.sas_value is not None:
         in_sas = _values(tables, rule, rule.sas_value, found)
         question = (
@@ -130,16 +135,23 @@ def judge(tables: Tables, rule: Rule) -> Judgement:
     return judgement
 
 
-def _copy_of_no_record(tables: Tables, rule: Rule, found: pl.Series) -> pl.Series | None:
-    """Where a copy's keys lead to records that disagree, it must be a copy of one of them."""
+def _among_several_records(tables: Tables, rule: Rule, found: pl.Series) -> tuple[pl.Series, int]:
+    """Where a copy's keys lead to records that disagree, it must be a copy of one of them.
+
+    Gives the rows that are not, and the number that are. Blanks are not counted, since a variable
+    that is recoded keeps them too.
+    """
+    no_rows = pl.repeat(False, len(found), eager=True)
     source = reference(rule.value) if isinstance(rule.value, exp.Column) else None
     if source is None or source.dataset == rule.dataset:
-        return None
+        return no_rows, 0
     link, values = tables.link(rule.dataset, source.dataset), tables.column(*source)
     if link is None or link.is_unique or values.dtype != found.dtype:
-        return None
-    wrong = link.is_ambiguous(values) & ~link.has_value(values, found)
-    return wrong if rule.rows is None else wrong & tables.holds(rule.dataset, rule.rows)
+        return no_rows, 0
+    has_several, is_copy = link.is_ambiguous(values), link.has_value(values, found)
+    if rule.rows is not None:
+        has_several &= tables.holds(rule.dataset, rule.rows)
+    return has_several & ~is_copy, int((has_several & is_copy & found.is_not_null()).sum())
 
 
 def _values(
@@ -220,11 +232,7 @@ def _misspellings(
             yield f"{absence} Is it misspelt?", respelled.copy()
         elif is_one_of_many:
             continue
-        elif (
-            text in rule.unquoted
-            or _is_in_lookup(constant)
-            or is_wholesale(judgement.wrong, judgement.applies)
-        ):
+        elif text in rule.unquoted or _is_in_lookup(constant) or judgement.is_wholesale:
             yield f"{absence} What is meant?", None
 
 

@@ -73,7 +73,7 @@ def _tie(query: exp.Select, table: exp.Table, target: RuleTarget, catalog: Catal
         query.where(parse(tie), copy=False)
     if isinstance(query.parent, exp.Subquery):
         is_for_some_parameters = "PARAMCD" in catalog[dataset] and not is_series
-        is_for_some_records = _parent_number(source) in target.renumbered
+        is_for_some_records = parent_number(source) in target.renumbered
         query.parent.replace(_summary(query, target, is_for_some_parameters or is_for_some_records))
 
 
@@ -89,13 +89,13 @@ def _series_source(columns: list[exp.Column], dataset: str) -> str | None:
     return sources.pop() if sources else dataset
 
 
-def _parent_number(source: str) -> str | None:
+def parent_number(source: str) -> str | None:
     """AESEQ for SUPPAE."""
     return f"{source.removeprefix('SUPP')}SEQ" if source.startswith("SUPP") else None
 
 
 def _subject_ties(name: str, source: str, target: RuleTarget, catalog: Catalog) -> list[str]:
-    dataset, number = target.dataset, _parent_number(source)
+    dataset, number = target.dataset, parent_number(source)
     ties = [f"{name}.USUBJID = {dataset}.USUBJID"]
     if number in catalog[dataset] and number not in target.renumbered:
         ties.append(f"cast({name}.IDVARVAL AS DOUBLE) = {dataset}.{number}")
