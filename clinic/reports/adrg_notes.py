@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
+from clinic.qc.findings import SUBMITTED_FILE
 from clinic.qc.query_causes import place_of
 from clinic.records.decisions import Cover, Decision, Entry
 from clinic.records.result import Result
@@ -61,7 +62,7 @@ def is_housekeeping(entry: Entry, qc_side: str) -> bool:
 def _is_housekeeping(cover: Cover, entry: Entry, qc_side: str) -> bool:
     """File dates, stray files, logs, the sides' labels, and what is true of the QC side alone."""
     if cover.kind in ("stale", "not_compared"):
-        return True
+        return cover.check != SUBMITTED_FILE
     if cover.kind in ("log", "attribute") and not entry.ground:
         return True
     # Rows that only QC has are rows that the submitted dataset leaves out, by some rule.
