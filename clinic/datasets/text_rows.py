@@ -36,7 +36,7 @@ class _Cells(NamedTuple):
     """One column of a block of rows. Each cell still has its delimiter or its line end."""
 
     distinct: pa.Array
-    codes: pa.Array  # the memory of so many small NumPy arrays would not go back to the system
+    codes: Positions
 
 
 class TextRows(ABC):
@@ -171,7 +171,7 @@ def _quoted(quotes: Bits, is_open: bool = False) -> Bits:
 def _coded(cells: pa.Array, width: int) -> list[_Cells]:
     """One dictionary for all cells is the quickest to make. Each column then takes its part."""
     encoded = cells.dictionary_encode()
-    all_codes = _as_numpy(encoded.indices).reshape(-1, width)
+    all_codes = _indices(encoded).reshape(-1, width)
     texts = encoded.dictionary.cast(pa.large_string())
     renumbered = np.empty(len(texts), np.uint32)
     columns = []
@@ -181,14 +181,16 @@ def _coded(cells: pa.Array, width: int) -> list[_Cells]:
         is_used[codes] = True
         used = np.flatnonzero(is_used)
         renumbered[used] = np.arange(len(used))
-        small_type = pa.from_numpy_dtype(np.min_scalar_type(len(used)))
-        small_codes = to_arrow(renumbered.take(codes)).cast(small_type, safe=False)
+        small = np.min_scalar_type(len(used))
+        # Unlike NumPy, Arrow gives the memory of so many small arrays back to the system.
+        small_codes = np.frombuffer(pa.allocate_buffer(len(codes) * small.itemsize), small)
+        small_codes[:] = renumbered.take(codes)
         columns.append(_Cells(texts.take(to_arrow(used)), small_codes))
     return columns
 
 
-def _as_numpy(codes: pa.Array) -> Positions:
-    return np.frombuffer(codes.buffers()[1], f"u{codes.type.byte_width}", len(codes))
+def _indices(encoded: pa.DictionaryArray) -> NDArray[np.int32]:
+    return np.frombuffer(encoded.indices.buffers()[1], np.int32, len(encoded))
 
 
 def _pooled_cells(files: list[TextRows]) -> list[list[CodedColumn]]:
@@ -214,9 +216,9 @@ def _pooled_cells(files: list[TextRows]) -> list[list[CodedColumn]]:
 def _joined(blocks: tuple[_Cells, ...]) -> tuple[pl.Series, Positions]:
     """One column's distinct cells in all blocks, and each row's code."""
     encoded = pa.concat_arrays([block.distinct for block in blocks]).dictionary_encode()
-    new_codes = _as_numpy(encoded.indices).astype(np.min_scalar_type(len(encoded.dictionary)))
+    new_codes = _indices(encoded).astype(np.min_scalar_type(len(encoded.dictionary)))
     codes, first = [], 0
     for block in blocks:
-        codes.append(new_codes[first:].take(_as_numpy(block.codes)))
+        codes.append(new_codes[first:].take(block.codes))
         first += len(block.distinct)
     return to_series(encoded.dictionary), np.concatenate(codes)
