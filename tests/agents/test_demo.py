@@ -107,6 +107,7 @@ def test_the_replay_runs_from_a_wheel_s_files_and_ends_in_an_approved_note(insta
     assert len(list(folder.glob("ledger/*.json"))) == 2
 
 
+@pytest.mark.slow
 def test_without_a_sandbox_the_replay_says_what_it_cannot_show(cli, model, tmp_path, monkeypatch):
     monkeypatch.setenv("CLINIC_SANDBOX", "none")
     outcome = cli("demo", tmp_path, "--agents")
@@ -142,6 +143,7 @@ def test_only_clinic_s_own_recording_runs_without_a_sandbox(
     assert not model.requests
 
 
+@pytest.mark.slow
 def test_a_live_run_approves_nothing_and_its_recording_replays(cli, model, tmp_path, monkeypatch):
     def submit(code, **entry):
         log = [{"variable": "TRT01A", "rule": "From DM.", **entry}]

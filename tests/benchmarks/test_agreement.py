@@ -24,6 +24,7 @@ def test_every_shared_fault_can_be_planted(agreement):
     assert len({fault.id for fault in faults}) == len(faults)
 
 
+@pytest.mark.slow
 def test_correct_programs_pass_and_a_shared_fault_escapes_only_the_comparison(agreement):
     faults = {
         fault.id: fault for fault in agreement.catalogues("both_sides", agreement.Fault)["tuning"]

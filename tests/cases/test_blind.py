@@ -5,6 +5,7 @@ import pytest
 from clinic.execution.sandboxes import working_sandbox
 
 
+@pytest.mark.slow
 def test_the_sealed_programs_rerun_and_agree_with_no_model(cli, repository, tmp_path):
     if not working_sandbox():
         pytest.skip("a model's code needs a sandbox")

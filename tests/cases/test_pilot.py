@@ -11,6 +11,8 @@ import pytest
 import clinic
 from clinic.setup.pilot_data import unpack
 
+pytestmark = pytest.mark.slow
+
 KNOCK_ONS = {
     "ADSL.TRT01A": {
         "ADSL.TRT01AN",

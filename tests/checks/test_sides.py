@@ -105,6 +105,7 @@ def spec(repository):
     return clinic.read_spec(repository / "specs/synthetic.yaml")
 
 
+@pytest.mark.slow
 @settings(max_examples=4)
 @given(st.integers(0, 2), st.randoms(use_true_random=True))
 def test_columns_of_any_type_give_findings_and_never_an_exception(spec, rows, random):

@@ -113,6 +113,7 @@ def test_one_program_is_enough_and_an_unconfined_one_is_never_given_the_others_d
     assert found == {(2, False)} and not reruns(run)
 
 
+@pytest.mark.slow
 def test_the_demos_table_is_proved_without_rules_and_a_second_fault_stays_open(
     repository, tmp_path
 ):

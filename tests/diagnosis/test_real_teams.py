@@ -58,6 +58,7 @@ def test_pilot_3_has_one_root_for_dtype(cli, corpus):
     assert (values["count"], values["caused_by"]) == (19, "ADADAS.DTYPE")
 
 
+@pytest.mark.slow
 def test_an_unrounded_mean_is_its_own_root_and_a_dose_is_split_by_its_branches(run_team):
     findings = run_team("team_c")
     assert (findings["ADSL.AVGDD"].count, findings["ADSL.AVGDD"].caused_by) == (67, None)
@@ -72,6 +73,7 @@ def test_an_unrounded_mean_is_its_own_root_and_a_dose_is_split_by_its_branches(r
     } <= set(findings)
 
 
+@pytest.mark.slow
 def test_another_formula_is_no_rounding(run_team):
     duration = run_team("team_a")["ADSL.DURDIS"]
     assert (duration.count, duration.pattern, duration.grade) == (59, None, "major")

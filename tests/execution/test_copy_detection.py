@@ -84,6 +84,7 @@ def benchmark(repository, monkeypatch):
     return importlib.import_module("similarity")
 
 
+@pytest.mark.slow
 def test_every_disguised_copy_of_the_benchmark_is_found(benchmark):
     pairs = [*benchmark.copies(benchmark.DISGUISES), *benchmark.joined_copies()]
     assert len(pairs) > 100

@@ -76,6 +76,7 @@ def true_of(finding, findings, in_spec):
     return true_of(findings[finding.caused_by], findings, in_spec)
 
 
+@pytest.mark.slow
 def test_the_pilot3_study_is_closed_in_at_most_ten_commands(pilot3, cli):
     commands = []
 

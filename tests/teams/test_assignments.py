@@ -145,6 +145,7 @@ SHIPPED_REPAIRS = {
 
 
 @pytest.mark.parametrize("task_id", SHIPPED_REPAIRS)
+@pytest.mark.slow
 def test_the_shipped_repairs_tell_a_patch_from_a_fix(task_id, study, repository):
     file = repository / "cases/experiment/experiment.yaml"
     with assignment_of(file, task_id, study.folder) as repairing:
