@@ -28,7 +28,7 @@ def check_quotes(content: Content, start: int, delimiter: str) -> bool:
     value = f'(?:{_QUOTED_VALUE}|[^"{end}][^{end}]*)?'
     if _consists_of(content, start, value, end):
         return False
-    valid = re.compile(f"(?:{value}[{end}])*+".encode()).match(content, start)
+    valid = re.compile(f"(?>{value}[{end}])*+".encode()).match(content, start)
     line = content[: valid.end() if valid else start].count(b"\n") + 1
     raise ClinicError(
         f"a quote on line {line:,} is never closed. The file is cut off, or the quote does not "

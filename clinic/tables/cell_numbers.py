@@ -23,7 +23,7 @@ _VALUE = re.compile(
     (?: [<>≤≥=+−–-]*\ ?\.?[0-9]                         # it starts as 12, <0.001 or -.5 do
       | (?:{_NOT_ESTIMATED}|{_PLACEHOLDER})(?![\w/])    # or as NE or XX.X do
     )
-    (?: [^A-Za-z] | [A-Za-z](?![A-Za-z])                # and has no word, as in "33.3 B"
+    (?> [^A-Za-z] | [A-Za-z](?![A-Za-z])                # and has no word, as in "33.3 B"
       | \b(?:N[AECDR]|NaN|Inf|to|[Xx]+)\b               # but for these, as in "52 to NE"
     )*+
     """,

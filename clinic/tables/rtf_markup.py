@@ -15,9 +15,10 @@ Step = tuple[str, Any]  # the name of a method of `RtfReader`, and its argument
 SYMBOL_FONT = "symbol"
 
 # Each match is a run of control words and braces, and then the text up to the next run.
+# A group before *+ is atomic, since Python 3.11.2 keeps what its failed last try consumed.
 PIECES = re.compile(
-    r"((?:\\[a-zA-Z]++(?:-?[0-9]++)?+ ?+|[{}\r\n]|\\(?!'[0-9a-fA-F]{2})[^a-zA-Z])*+)"
-    r"((?:[^\\{}]++|\\'[0-9a-fA-F]{2})*+)"
+    r"((?>\\[a-zA-Z]++(?>-?[0-9]++)?+ ?+|[{}\r\n]|\\(?!'[0-9a-fA-F]{2})[^a-zA-Z])*+)"
+    r"((?>[^\\{}]++|\\'[0-9a-fA-F]{2})*+)"
 )
 _TOKEN = re.compile(r"\\([a-zA-Z]+)(-?[0-9]+)? ?|(\\.|[{}])", re.DOTALL)
 _BINARY = re.compile(r"\\\\|\\bin([0-9]{1,10}) ?")
