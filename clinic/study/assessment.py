@@ -14,7 +14,8 @@ from clinic.qc.discrepancies import discrepancies
 from clinic.qc.findings import CELLS, GRADES, SUBMITTED_FILE, Coverage, Discrepancy, Finding, Query
 from clinic.qc.grading import GradeRule, grade
 from clinic.qc.query_causes import text_digest
-from clinic.spec.answers import without_answers
+from clinic.spec.answers import as_first_written
+from clinic.spec.model import Spec
 from clinic.study.cell_texts import CellTexts
 from clinic.study.finding_ids import give_ids
 
@@ -73,23 +74,24 @@ def assess(
     give_ids(every)
     assessment.discrepancies = _in_order(every, context)
     texts = CellTexts(context)
+    spec = as_first_written(context.spec) if context.spec else None
     for discrepancy in assessment.discrepancies:
         _name_causes(discrepancy)
-        discrepancy.finding.method_digest = _method_digest(discrepancy.finding, context)
+        discrepancy.finding.method_digest = _method_digest(discrepancy.finding, spec)
         if context.with_evidence:
             texts.add_examples(discrepancy)
     return assessment
 
 
-def _method_digest(finding: Finding, context: Context) -> str | None:
+def _method_digest(finding: Finding, spec: Spec | None) -> str | None:
     """Of its variable's method, or of the dataset's if it is about rows."""
-    described = context.dataset_spec(finding.dataset)
+    described = spec.datasets.get(finding.dataset) if spec else None
     if described is None or finding.kind not in ("values", "unmatched_rows", "check"):
         return None
     if finding.variable is None:
-        return text_digest(without_answers(described.method) or "")
+        return text_digest(described.method or "")
     variable = described.variable(finding.variable)
-    return text_digest(without_answers(variable.text) or "") if variable else None
+    return text_digest(variable.text) if variable else None
 
 
 def _is_older_than_inputs(finding: Finding) -> bool:

@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import datetime
 from types import SimpleNamespace
@@ -14,6 +15,7 @@ from clinic.reports.adrg_answers import clarifications
 from clinic.reports.document import markdown_bytes
 from clinic.review.approvals import approve, withdraw
 from clinic.review.proposals import accept, explain, note
+from clinic.spec.answers import CLARIFIED
 from clinic.study.queries import answer, case_queries
 
 TEXTS = {"reason": "The plan says so.", "base_reading": "One way.", "compare_reading": "Another."}
@@ -69,8 +71,10 @@ def test_an_answer_is_a_note_until_it_is_withdrawn(study):
 
 
 def test_an_explanation_is_no_note_once_its_method_has_changed(study):
-    def run_with(method, label="Age"):
-        variables = f"{{name: AGE, label: {label}, method: {method}}}"
+    def run_with(method, label="Age", comment="As collected"):
+        variables = json.dumps(
+            {"name": "AGE", "label": label, "method": method, "comment": comment}
+        )
         spec = f"datasets: {{ADSL: {{keys: [USUBJID], variables: [{variables}]}}}}"
         (study.folder / "spec.yaml").write_text(spec, encoding="utf-8")
         study.configure(spec="spec.yaml")
@@ -80,6 +84,11 @@ def test_an_explanation_is_no_note_once_its_method_has_changed(study):
     explained(study, "ADSL.AGE")
     run_with("Age  in years", label="Years")
     assert study.statuses["ADSL.AGE"] == "approved" and TEXTS["reason"] in body(study)
+    answered = f"Age in years\n{CLARIFIED} Whole years."
+    run_with(answered)
+    assert study.statuses["ADSL.AGE"] == "approved"
+    run_with(answered, comment="At consent")
+    assert study.statuses["ADSL.AGE"] == "open"
     run_with("Age in years at first dose")
     assert study.statuses["ADSL.AGE"] == "open" and TEXTS["reason"] not in body(study)
     assert "method for ADSL.AGE has changed" in study.result.reopened["ADSL.AGE"].why[0]
